@@ -1,0 +1,39 @@
+"""Write a turn-based game's rules in plain Python; get a strong agent by self-play."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sparring.errors import SparringError
+    from sparring.games import load_game
+    from sparring.learn.agent import Agent
+    from sparring.learn.arena import match
+    from sparring.learn.training import train
+    from sparring.rules import CHANCE, DEAL, Game, Position
+
+__all__ = [
+    "CHANCE",
+    "DEAL",
+    "Agent",
+    "Game",
+    "Position",
+    "SparringError",
+    "load_game",
+    "match",
+    "train",
+]
+
+# Loaded on first use, so that `sparring --help` and `sparring.data` pay for none of it.
+_HOMES = {
+    "Agent": "learn.agent",
+    "SparringError": "errors",
+    "load_game": "games",
+    "match": "learn.arena",
+    "train": "learn.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'sparring' has no attribute {name!r}")
+    return getattr(import_module(f"sparring.{_HOMES.get(name, 'rules')}"), name)

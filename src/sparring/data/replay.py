@@ -1,0 +1,183 @@
+"""A ring of the newest rows, to sample from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from sparring.data.archive import open_archive, save_archive
+from sparring.data.batch import Batch, Fields, as_rows, row_numbers
+from sparring.data.layout import Layout, pair_up
+from sparring.native import Array
+
+Process: TypeAlias = Callable[[Batch, "ReplayBuffer", Array], Batch]
+
+_CHUNK_BYTES = 8 << 20  # saving and loading hold this much beside the buffer
+
+
+class ReplayBuffer:
+    """Keeps the newest `capacity` rows. The first batch fixes their fields, shapes and types.
+
+    An index names a slot of the ring: `buffer[indices]` gives the stored rows, until newer ones
+    take their place. `process(rows, buffer, indices)` returns what `sample` and `all` hand out.
+    """
+
+    def __init__(self, capacity: int, process: Process | None = None, seed: int | None = 0) -> None:
+        if capacity < 1:
+            raise ValueError(f"The capacity must be at least 1, not {capacity}.")
+        self.capacity = int(capacity)
+        self.process = process
+        self._random = np.random.default_rng(seed)
+        self._length = 0
+        self._next = 0  # the slot that the next row goes into
+        self._layout: Layout | None = None
+        self._rows = np.empty((0, 0), np.uint8)  # [capacity, bytes in a row]
+        self._columns = Batch()  # views of `_rows`
+        self._address = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._length} of {self.capacity} rows)"
+
+    def __getitem__(self, index: Any) -> Any:
+        """Copies of the rows in these slots, as stored; or, given a name, a view of that field."""
+        if isinstance(index, str):
+            return self._columns[index][: self._length]
+        return self._gather(self._checked(index))
+
+    def add(self, batch: Fields) -> Array:
+        """Store a batch or a single row, over the oldest rows if full. Returns the slots used."""
+        batch = as_rows(batch)
+        if self._layout is None:
+            if not batch:
+                return np.arange(0)
+            self._allocate(batch)
+        pairs = pair_up(self._columns, batch)
+        count = min(len(batch), self.capacity)
+        skipped = len(batch) - count  # these would be overwritten by the same batch
+        start = (self._next + skipped) % self.capacity
+        before_seam = min(count, self.capacity - start)
+        for column, field in pairs:
+            if np.may_share_memory(field, self._rows):
+                return self.add(Batch.cat([batch]))
+        for column, field in pairs:
+            column[start : start + before_seam] = field[skipped : skipped + before_seam]
+            if before_seam < count:
+                column[: count - before_seam] = field[skipped + before_seam :]
+        self._next = (start + count) % self.capacity
+        self._length = min(self._length + count, self.capacity)
+        slots = np.arange(start, start + count)
+        return slots if before_seam == count else slots % self.capacity
+
+    def clear(self) -> None:
+        """Forget every row, but keep the layout and the memory."""
+        self._length = self._next = 0
+
+    def sample(self, count: int) -> tuple[Batch, Array]:
+        """`count` rows, each stored row equally likely, with replacement; and their indices."""
+        indices = draw_below(self._random, self._length, count)
+        return self._processed(self._gather(indices), indices), indices
+
+    def all(self) -> Batch:
+        """Every row, oldest first."""
+        indices = self.indices()
+        return self._processed(self._gather(indices), indices)
+
+    def indices(self) -> Array:
+        """The index of every row, oldest first."""
+        return np.concatenate([np.arange(self._next, self._length), np.arange(self._next)])
+
+    def save(self, path: str | Path) -> None:
+        """Write the rows, their order and the random state to one file."""
+        save_archive(path, type(self).__name__, self._state())
+
+    @classmethod
+    def load(cls, path: str | Path, process: Process | None = None) -> Self:
+        """A buffer that goes on exactly as the saved one would. A hook is code, so pass it again."""
+        with open_archive(path, cls.__name__) as state:
+            buffer = cls(state["capacity"], process)
+            buffer._restore(state)
+        return buffer
+
+    def _state(self) -> dict[str, Any]:
+        stored = self._rows[: self._length]
+        step = max(1, _CHUNK_BYTES // max(1, stored.shape[1]))
+        return {
+            "capacity": self.capacity,
+            "next": self._next,
+            "random": self._random.bit_generator.state,
+            "layout": self._layout and self._layout.empty,
+            "chunks": [stored[start : start + step] for start in range(0, len(stored), step)],
+        }
+
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        if state["layout"] is not None:
+            self._allocate(state["layout"]())
+        for read in state["chunks"]:
+            chunk = read()
+            if chunk.shape != self._rows[self._length : self._length + len(chunk)].shape:
+                raise ValueError("its rows do not fit its layout")
+            self._rows[self._length : self._length + len(chunk)] = chunk
+            self._length += len(chunk)
+        full = self._length == self.capacity
+        if state["next"] not in (range(self.capacity) if full else [self._length]):
+            raise ValueError("its newest row is out of place")
+        self._next = int(state["next"])
+        self._random.bit_generator.state = state["random"]
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy must not keep the views and the address of the original's memory.
+        return vars(self) | {"_columns": None, "_address": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._attach(self._rows)
+
+    def _allocate(self, example: Batch) -> None:
+        layout = Layout(example)
+        rows = np.zeros((self.capacity, layout.row_size), np.uint8)
+        self._layout = layout
+        self._attach(rows)
+
+    def _attach(self, rows: Array) -> None:
+        self._rows, self._address = rows, rows.ctypes.data
+        self._columns = self._layout.columns(rows) if self._layout else Batch()
+
+    def _checked(self, index: Any) -> Array:
+        if isinstance(index, slice):
+            return np.arange(*index.indices(self._length))
+        indices = row_numbers(index, self._length)
+        if indices.size and not 0 <= indices.min() <= indices.max() < self._length:
+            worst = indices.min() if indices.min() < 0 else indices.max()
+            raise IndexError(f"Index {worst} is not one of the {self._length} stored rows.")
+        return indices.astype(np.int64, copy=False)
+
+    def _gather(self, indices: Array) -> Batch:
+        if self._layout is None:
+            return Batch()
+        return self._layout.gather(np.asarray(indices * self._layout.row_size + self._address))
+
+    def _processed(self, rows: Batch, indices: Array) -> Batch:
+        if self.process is None or not indices.size:
+            return rows
+        processed = self.process(rows, self, indices)
+        return rows if processed is None else processed  # a hook may just change `rows`
+
+
+def draw_fractions(random: np.random.Generator, stored: int, count: int) -> Array:
+    """The random numbers for a sample of `count` out of `stored` rows."""
+    if count < 1:
+        raise ValueError(f"Cannot sample {count} rows. For every row, use all().")
+    if not stored:
+        raise ValueError("Cannot sample from an empty buffer.")
+    return random.random(count)
+
+
+def draw_below(random: np.random.Generator, stored: int, count: int) -> Array:
+    # A third of the cost of `Generator.integers` at these sizes.
+    return (draw_fractions(random, stored, count) * stored).astype(np.int64)

@@ -1,0 +1,82 @@
+"""A digest of all that a function compiles to.
+
+Numba's own cache looks at one source file, so it misses an edit to a helper or a constant
+elsewhere. Naming the cache entry after this digest makes stale machine code impossible.
+"""
+
+import hashlib
+import sys
+from collections.abc import Iterator
+from enum import EnumType
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_LIBRARIES = sys.stdlib_module_names | {"llvmlite", "numba", "numpy", "scipy"}
+
+
+def digest(*values: Any) -> str:
+    """Hash values, following functions into the helpers and constants that they use."""
+    text = "\0".join(_describe(values, frozenset(), {}))
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def is_library(value: FunctionType | ModuleType) -> bool:
+    """Whether Numba has its own implementation of this, if it supports it at all."""
+    module = value.__name__ if isinstance(value, ModuleType) else value.__module__
+    return (module or "").partition(".")[0] in _LIBRARIES
+
+
+def unwrap(value: Any) -> Any:
+    """The Python function inside a Numba dispatcher or intrinsic; anything else as it is."""
+    if type(value).__module__.startswith("numba."):
+        return getattr(value, "py_func", None) or getattr(value, "__wrapped__", value)
+    return value
+
+
+def names_in(code: CodeType) -> frozenset[str]:
+    """The globals and attributes that the code and its inner functions mention."""
+    inner = (names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return frozenset(code.co_names).union(*inner)
+
+
+def _describe(value: Any, names: frozenset[str], seen: dict[Any, int]) -> Iterator[str]:
+    """Text that changes when the value does. Of a module, only `names` can matter."""
+    value = unwrap(value)
+    if isinstance(value, FunctionType | ModuleType) and not is_library(value):
+        visit = value if isinstance(value, FunctionType) else (value, names)
+        if visit in seen:
+            yield f"again {seen[visit]}"
+            return
+        seen[visit] = len(seen)
+        if isinstance(value, ModuleType):
+            yield from _describe(_mentioned(vars(value), names), names, seen)
+            return
+        names = names_in(value.__code__)
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        parts = (value.__code__, value.__defaults__, cells, _mentioned(value.__globals__, names))
+        yield from _describe(parts, names, seen)
+    elif isinstance(value, CodeType):
+        arguments = value.co_varnames[: value.co_argcount]
+        yield repr((value.co_code, value.co_exceptiontable, value.co_names, arguments))
+        yield from _describe(value.co_consts, names, seen)
+    elif isinstance(value, tuple | list):
+        yield f"{len(value)} items {getattr(value, '_fields', '')}"
+        for item in value:
+            yield from _describe(item, names, seen)
+    elif isinstance(value, np.ndarray):
+        yield f"{value.dtype} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
+    elif isinstance(value, frozenset):
+        yield repr(sorted(map(repr, value)))
+    elif isinstance(value, EnumType):
+        yield repr(value.__members__)
+    elif hasattr(value, "__name__"):  # a class, or part of a library: its repr holds an address
+        yield f"{getattr(value, '__module__', '')}.{value.__name__}"
+        yield repr((getattr(value, "_fields", ()), getattr(value, "_field_defaults", ())))
+    else:
+        yield repr(value)
+
+
+def _mentioned(namespace: dict[str, Any], names: frozenset[str]) -> list[tuple[str, Any]]:
+    return [(name, namespace[name]) for name in sorted(names) if name in namespace]

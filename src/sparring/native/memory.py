@@ -1,0 +1,50 @@
+"""Raw addresses in compiled code. Nothing here checks bounds: the caller has done so."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+# What `call` calls: four integers or addresses in, a status out.
+CALLABLE = types.int64(types.int64, types.int64, types.int64, types.int64)
+
+
+def _pointer(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], cgutils.voidptr_t)
+
+    return types.voidptr(types.int64), generate
+
+
+def _call(typing: Any, address: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function = ir.FunctionType(cgutils.intp_t, [cgutils.intp_t] * 4)
+        return builder.call(builder.inttoptr(arguments[0], function.as_pointer()), arguments[1:])
+
+    return types.int64(types.int64, *CALLABLE.args), generate
+
+
+def _copy(typing: Any, target: Any, source: Any, size: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        into, out_of = (builder.inttoptr(address, cgutils.voidptr_t) for address in arguments[:2])
+        cgutils.raw_memcpy(builder, into, out_of, arguments[2], 1)
+
+    return types.void(types.int64, types.int64, types.int64), generate
+
+
+def _prefetch(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + [cgutils.int32_t] * 3)
+        hint = cgutils.get_or_insert_function(builder.module, function, "llvm.prefetch.p0")
+        read, keep, data = cgutils.int32_t(0), cgutils.int32_t(3), cgutils.int32_t(1)
+        builder.call(hint, [builder.inttoptr(arguments[0], cgutils.voidptr_t), read, keep, data])
+
+    return types.void(types.int64), generate
+
+
+pointer = intrinsic(_pointer)  # (address) -> a pointer for `numba.carray`
+call = intrinsic(_call)  # (address of a CALLABLE cfunc, its four arguments) -> its status
+copy = intrinsic(_copy)  # (target address, source address, bytes)
+prefetch = intrinsic(_prefetch)  # (address): start loading its cache line

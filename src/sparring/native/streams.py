@@ -1,0 +1,61 @@
+"""Seeded random streams whose whole state is one integer (SplitMix64).
+
+A stream is a `uint64` array of length 1. Each game has its own, so that what happens in it
+depends on neither the thread that plays it nor the other games.
+"""
+
+import numpy as np
+from numba import njit
+
+from sparring.native import Array
+from sparring.native.jit import inline
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+def new_streams(count: int, *seed: int) -> Array:
+    """`count` unrelated streams, [count, 1]. The first ones are the same whatever the count."""
+    return np.random.SeedSequence(seed).generate_state(count, np.uint64).reshape(count, 1)
+
+
+@inline
+def scramble(bits: np.uint64) -> np.uint64:
+    """A one-to-one mix in which every input bit affects every output bit."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def hash_words(words: Array) -> np.uint64:
+    bits = _STEP
+    for word in words:
+        bits = scramble(bits ^ word)
+    return bits
+
+
+@njit  # type: ignore[untyped-decorator]
+def random_fraction(stream: Array) -> float:
+    """A number from 0 up to, but not including, 1."""
+    stream[0] += _STEP
+    return float(scramble(stream[0]) >> np.uint64(11)) * 2.0**-53
+
+
+@njit  # type: ignore[untyped-decorator]
+def random_below(stream: Array, limit: int) -> int:
+    """An integer from 0 up to, but not including, `limit`."""
+    return int(random_fraction(stream) * limit)
+
+
+@inline
+def random_index(stream: Array, weights: Array) -> int:
+    """An index drawn in proportion to its weight. At least one weight must be positive."""
+    total = 0.0
+    for weight in weights:
+        total += weight
+    remaining, chosen = random_fraction(stream) * total, 0
+    for index in range(len(weights)):
+        if weights[index] > 0 and remaining >= 0:
+            remaining -= weights[index]
+            chosen = index
+    return chosen
