@@ -1,6 +1,6 @@
-"""The two ways in which the engine's own code is compiled.
+"""The ways in which the engine's own code is compiled.
 
-Both turn Numba's reference counting off. Compiled code therefore allocates nothing, and in
+All turn Numba's reference counting off. Compiled code therefore allocates nothing, and in
 return views and tuples of arrays cost nothing to make or pass.
 """
 
@@ -29,3 +29,9 @@ def inline(function: Function) -> Function:
     """Compile a helper into the kernels that call it. Python cannot call it."""
     wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return njit(forceinline=True, **wrappers, **_OPTIONS)(function)
+
+
+def view(function: Function) -> Function:
+    """Like `inline`, for a helper that returns a view: without reference counts, Numba allows
+    that only if it pastes the helper's source in."""
+    return njit(inline="always", **_OPTIONS)(function)

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from sparring.native import Array
-from sparring.native.jit import inline
+from sparring.native.jit import inline, kernel
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
@@ -59,3 +59,16 @@ def random_index(stream: Array, weights: Array) -> int:
             remaining -= weights[index]
             chosen = index
     return chosen
+
+
+@kernel
+def _draw_each(streams: Array, fractions: Array) -> None:
+    for row in range(len(streams)):
+        fractions[row] = random_fraction(streams[row])
+
+
+def draw_fractions(streams: Array) -> Array:
+    """One `random_fraction` from each of `streams`, [count, 1], which move on."""
+    fractions = np.empty(len(streams))
+    _draw_each(streams, fractions)
+    return fractions

@@ -1,0 +1,29 @@
+"""The `sparring` command. Each command imports what it needs when it runs, so help is instant."""
+
+import os
+import sys
+
+import typer
+
+from sparring.cli import commands
+from sparring.errors import SparringError
+
+app = typer.Typer(
+    help="Teach a computer a turn-based game by self-play, in minutes, on a CPU.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (commands.train, commands.play, commands.analyze, commands.match, commands.perft, commands.games):
+    app.command()(command)
+
+
+def main() -> None:
+    # NumPy's BLAS would start a thread for each core, and nothing here multiplies matrices with it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="sparring")
+    except (SparringError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,88 @@
+"""Connect Four. Columns are numbered 1 to 7.
+
+Each seat's discs are the bits of an integer, column by column from the bottom. An empty row on
+top keeps a line from running on into the next column.
+"""
+
+import numpy as np
+
+from sparring.native import Array
+from sparring.rules import Game, State
+
+ROWS, COLUMNS = 6, 7
+STRIDE = ROWS + 1
+
+
+def bit(row: int, column: int) -> int:
+    return 1 << (column * STRIDE + row)
+
+
+def has_four(discs: int) -> bool:
+    for direction in (1, STRIDE - 1, STRIDE, STRIDE + 1):
+        pairs = discs & (discs >> direction)
+        if pairs & (pairs >> 2 * direction):
+            return True
+    return False
+
+
+def mover(state: State) -> int:
+    return state.moves % 2
+
+
+def legal(state: State, mask: Array) -> None:
+    filled = state.discs[0] | state.discs[1]
+    for column in range(COLUMNS):
+        mask[column] = not filled & bit(ROWS - 1, column)
+
+
+def play(state: State, column: int) -> None:
+    filled = state.discs[0] | state.discs[1]
+    # Adding the bottom bit carries up through the column's discs to its first empty cell.
+    state.discs[mover(state)] |= (filled + bit(0, column)) & ~filled
+    state.moves += 1
+
+
+def result(state: State, scores: Array) -> bool:
+    last = 1 - mover(state)
+    if has_four(state.discs[last]):
+        scores[last], scores[1 - last] = 1, -1
+        return True
+    return state.moves == ROWS * COLUMNS
+
+
+def observe(state: State, seat: int, planes: Array) -> None:
+    mine, theirs = state.discs[seat], state.discs[1 - seat]
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            planes[0, row, column] = mine & bit(row, column) != 0
+            planes[1, row, column] = theirs & bit(row, column) != 0
+
+
+def mirrored(planes: Array, policy: Array) -> tuple[Array, Array]:
+    return planes[:, :, ::-1], policy[::-1]
+
+
+def draw(state: State) -> str:
+    def mark(cell: int) -> str:
+        return "X" if state.discs[0] & cell else "O" if state.discs[1] & cell else "."
+
+    rows = [[mark(bit(row, column)) for column in range(COLUMNS)] for row in reversed(range(ROWS))]
+    return "\n".join(" ".join(row) for row in [*rows, "1234567"])
+
+
+game = Game(
+    name="connect-four",
+    description="Drop discs into 7 columns of 6; four in a line wins.",
+    state=[("discs", np.int64, 2), ("moves", np.int8)],
+    actions=COLUMNS,
+    observation=(2, ROWS, COLUMNS),  # my discs, then the opponent's; row 0 is the bottom
+    max_length=ROWS * COLUMNS,
+    mover=mover,
+    legal=legal,
+    play=play,
+    result=result,
+    observe=observe,
+    symmetries=[mirrored],
+    draw=draw,
+    colours={"X": "bold red", "O": "bold yellow"},
+)

@@ -1,0 +1,121 @@
+"""Finding a game and giving it its options."""
+
+import dataclasses
+import inspect
+import sys
+from collections.abc import Callable
+from functools import cache, lru_cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, get_type_hints
+
+from pydantic import TypeAdapter, ValidationError
+
+from sparring.errors import RulesError, SparringError, unknown
+from sparring.rules import Game
+from sparring.rules.plain import locate
+
+BUILT_IN = ("connect-four", "tic-tac-toe")
+
+
+def load_game(source: str | Path, /, **options: Any) -> Game:
+    """A built-in game by name, or the `game` that a Python file defines.
+
+    If `game` is a function, its parameters are the game's options. Text is converted to the type
+    of a parameter's annotation, or else of its default.
+    """
+    source = _resolve(source)
+    definition = _definition(source)
+    values = _defaults(definition)
+    for name, value in options.items():
+        if name not in values:
+            if not values:
+                raise SparringError(f"Unknown option {name!r}: {Path(source).name} has no options.")
+            raise unknown("option", name, values)
+        kind = get_type_hints(definition, include_extras=True).get(name, type(values[name]))
+        try:
+            values[name] = TypeAdapter(kind).validate_python(value)
+        except ValidationError as error:
+            raise SparringError(f"Option {name}={value!r}: {error.errors()[0]['msg']}.") from None
+    return _build(definition, source, tuple(values.items()))
+
+
+def option_defaults(source: str | Path) -> dict[str, Any]:
+    """The game's options, each with its default."""
+    return _defaults(_definition(_resolve(source)))
+
+
+def _resolve(source: str | Path) -> str | Path:
+    name = str(source).strip().lower().replace("_", "-")
+    if name in BUILT_IN:
+        return name
+    path = Path(source).expanduser()
+    if path.suffix.lower() != ".py":
+        raise SparringError(f"{unknown('game', str(source), BUILT_IN)} Or give a .py file.")
+    if not path.is_file():
+        raise SparringError(f"There is no rules file {path}.")
+    return path.resolve()
+
+
+def _definition(source: str | Path) -> Game | Callable[..., Game]:
+    module = _run_file(source) if isinstance(source, Path) else _import(source)
+    definition = getattr(module, "game", None)
+    if not isinstance(definition, Game) and not inspect.isfunction(definition):
+        raise RulesError(f"{source} must define `game`: a Game, or a function that returns one.")
+    return definition
+
+
+@cache
+def _import(name: str) -> ModuleType:
+    return import_module(f"sparring.games.{name.replace('-', '_')}")
+
+
+def _run_file(path: Path) -> ModuleType:
+    """Run a rules file and the helpers beside it afresh, so that an edit always takes effect."""
+    module = ModuleType("sparring_rules")
+    module.__file__ = str(path)
+    before, was_off = set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(path.parent))
+    sys.modules[module.__name__] = module
+    sys.dont_write_bytecode = True  # Python's own cache misses an edit within the same second
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except SparringError:
+        raise
+    except Exception as error:
+        raise RulesError(f"{path} cannot be loaded. {locate(error)}") from error
+    finally:
+        sys.path.remove(str(path.parent))
+        sys.dont_write_bytecode = was_off
+        for name in set(sys.modules) - before:
+            top = path.parent / name.partition(".")[0]
+            file = Path(getattr(sys.modules[name], "__file__", None) or "")
+            if file in (path, top.with_suffix(".py")) or file.is_relative_to(top):
+                del sys.modules[name]
+    return module
+
+
+def _defaults(definition: Game | Callable[..., Game]) -> dict[str, Any]:
+    if isinstance(definition, Game):
+        return {}
+    defaults = {name: p.default for name, p in inspect.signature(definition).parameters.items()}
+    for name, default in defaults.items():
+        if not isinstance(default, bool | int | float | str):
+            raise RulesError(f"Option {name!r} needs a default: a number, text, True or False.")
+    return defaults
+
+
+@lru_cache(maxsize=64)  # the same Game, so that its rules are compiled once
+def _build(
+    definition: Game | Callable[..., Game], source: str | Path, options: tuple[tuple[str, Any], ...]
+) -> Game:
+    try:
+        game = definition if isinstance(definition, Game) else definition(**dict(options))
+    except SparringError:
+        raise
+    except Exception as error:
+        raise RulesError(f"{source} cannot make its game. {locate(error)}") from error
+    if not isinstance(game, Game):
+        raise RulesError(f"In {source}, `game` must return a Game.")
+    return dataclasses.replace(game, options=dict(options), source=source)

@@ -1,0 +1,1 @@
+"""Self-play, learning, the run folder, and matches between agents."""

@@ -1,0 +1,146 @@
+"""Players: a trained network with search, and fixed opponents to measure it by."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.errors import SparringError
+from sparring.games import load_game
+from sparring.learn.machine import thread_count
+from sparring.learn.run import NETWORK, Run, reading
+from sparring.native import Array
+from sparring.native.streams import draw_fractions, new_streams
+from sparring.nets.evaluator import exact_evaluator
+from sparring.rules import Game, Position
+from sparring.rules.compiled import rules_of
+from sparring.search import Evaluator, Tuning, require_searchable, search
+
+SIMULATIONS = 600
+_TUNING = Tuning(exploration=2.0)
+_POSITIONS_A_TASK = 128  # enough to fill the network's batch
+
+
+class Player(Protocol):
+    def act(self, roots: Batch) -> Array:
+        """An action for each row of `state`, `ply` and `stream`, the only source of randomness."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    move: str  # the best one
+    value: float  # the mover's expected result, from -1 to 1
+    policy: dict[str, float]  # the share of the search that each legal move earned
+    proven: bool  # whether the value is exact
+
+
+class Agent:
+    """Chooses moves by tree search, guided by a network or, without one, by random games."""
+
+    def __init__(
+        self,
+        game: Game | str | Path,
+        evaluator: Evaluator | None = None,
+        simulations: int = SIMULATIONS,
+        threads: int | None = None,
+    ) -> None:
+        self.game = game if isinstance(game, Game) else load_game(game)
+        requireposition(self.game, simulations)
+        self.evaluator = evaluator
+        self.simulations = simulations  # for each move; 0 is the network alone
+        self._threads = thread_count(threads)
+
+    @staticmethod
+    def load(
+        run: str | Path, simulations: int = SIMULATIONS, game: Game | str | Path | None = None
+    ) -> Agent:
+        """A run's newest network. `game` gives the rules of a run that was trained elsewhere."""
+        folder = Run(run)
+        game = folder.game(game)
+        with reading(folder.folder / NETWORK):
+            evaluator = exact_evaluator(folder.weights(), game.seats)
+        return Agent(game, evaluator, simulations)
+
+    def move(self, position: Position | str = "") -> str:
+        return self.analyze(position).move
+
+    def analyze(self, position: Position | str = "") -> Analysis:
+        return next(self.analyze_all([position]))
+
+    def analyze_all(self, positions: Iterable[Position | str]) -> Iterator[Analysis]:
+        """Many positions at once, which is far faster than one by one. All are checked first."""
+        read = [self.position(position) for position in positions]
+        roots = Batch(
+            state=np.array([position.state for position in read], np.uint64),
+            ply=np.array([position.ply for position in read], np.int64),
+            stream=new_streams(1, 0).repeat(len(read), axis=0),  # so that its company is immaterial
+        )
+        verdicts = (verdict for piece in self._search(roots) for verdict in piece)
+        return map(_analysis, read, verdicts)
+
+    def act(self, roots: Batch) -> Array:
+        return np.concatenate([piece.action for piece in self._search(roots)])
+
+    def _search(self, roots: Batch) -> Iterator[Batch]:
+        rules = rules_of(self.game)
+
+        def work(piece: Batch) -> Batch:
+            return search(rules, self.evaluator, piece, self.simulations, _TUNING)
+
+        pieces = roots.split(int(np.clip(-(-len(roots) // self._threads), 1, _POSITIONS_A_TASK)))
+        if len(pieces) < 2:
+            yield from map(work, pieces)
+            return
+        with ThreadPoolExecutor(self._threads) as pool:
+            yield from pool.map(work, pieces)
+
+    def position(self, position: Position | str = "") -> Position:
+        """The position, read if it is text, and checked to be one that has a move to find."""
+        read = Position.read(self.game, position) if isinstance(position, str) else position
+        if (read.game.name, read.game.options) != (self.game.name, self.game.options):
+            raise SparringError(f"This agent plays {self.game!r}, not {read.game!r}.")
+        if read.mover < 0:
+            where = repr(position) if isinstance(position, str) else "this position"
+            reason = "the game is over" if read.over else "chance moves next"
+            raise SparringError(f"There is no move to find in {where}: {reason}.")
+        return read
+
+
+class RandomPlayer:
+    def __init__(self, game: Game) -> None:
+        self._rules = rules_of(game)
+
+    def act(self, roots: Batch) -> Array:
+        turns = self._rules.inspect(roots.state, roots.ply)
+        return self._rules.random_actions(turns, draw_fractions(roots.stream))
+
+
+def find_player(game: Game, name: str) -> Player:
+    """`random`, `mcts:SIMULATIONS`, `RUN` or `RUN:SIMULATIONS`."""
+    stem, colon, number = name.rpartition(":")
+    if not colon or Run(name).exists():
+        stem, number = name, ""
+    if name.lower() == "random":
+        return RandomPlayer(game)
+    if stem.lower() != "mcts" and not Path(stem).expanduser().exists():
+        raise SparringError(f"Unknown agent {name!r}. Give random, mcts:1000, RUN or RUN:800.")
+    if stem != name and not number.isdecimal():
+        raise SparringError(f"In {name!r}, the colon must be followed by a number of simulations.")
+    simulations = int(number or SIMULATIONS)
+    return Agent(game, None, simulations) if stem.lower() == "mcts" else Agent.load(stem, simulations, game)
+
+
+def _analysis(position: Position, verdict: Batch) -> Analysis:
+    shares = verdict.policy.tolist()
+    return Analysis(
+        move=next(text for text, action in position.moves.items() if action == verdict.action),
+        value=float(verdict.value[position.mover]),
+        policy={text: shares[action] for text, action in position.moves.items()},
+        proven=bool(verdict.proven),
+    )

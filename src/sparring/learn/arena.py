@@ -1,0 +1,134 @@
+"""Matches: seeded openings, each played from every seat."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sparring.data import Batch, Sieve
+from sparring.errors import SparringError
+from sparring.games import load_game
+from sparring.learn.agent import Player, find_player
+from sparring.native import Array
+from sparring.native.streams import draw_fractions, new_streams
+from sparring.rules import Game
+from sparring.rules.adapters import OVER
+from sparring.rules.compiled import Rules, rules_of
+from sparring.rules.survey import survey
+
+MAX_GAMES = 1_000_000
+_Z = 1.959964  # for 95% intervals
+_OPENINGS, _CHANCE, _PLAYERS = range(3)  # what a stream is for
+
+
+@dataclass(frozen=True)
+class MatchResult:
+    scores: list[float]  # each agent's mean: a win is 1, a draw 0.5 and a loss 0
+    intervals: list[tuple[float, float]]  # 95%
+    games: int
+    distinct: int  # how many of them differ in their moves
+
+
+def match(
+    game: Game | str | Path,
+    agents: Sequence[Player | str | Path],
+    games: int = 100,
+    seed: int = 0,
+    on_progress: Callable[[float], None] = lambda fraction: None,
+) -> MatchResult:
+    """Play one agent in each seat. `games` is rounded up so that all take every seat equally often."""
+    game = game if isinstance(game, Game) else load_game(game)
+    if len(agents) != game.seats:
+        raise SparringError(f"{game.name} has {game.seats} seats, so needs as many agents, not {len(agents)}.")
+    if not 1 <= games <= MAX_GAMES or seed < 0:
+        raise SparringError(f"A match has 1 to {MAX_GAMES:,} games, and a seed of 0 or more.")
+    players = [find_player(game, str(a)) if isinstance(a, str | Path) else a for a in agents]
+    rules, seats = rules_of(game), game.seats
+    openings = _openings(rules, -(-games // seats), seed)
+    # Games from one opening also share their dice, which takes some luck out of the score.
+    openings.dice = new_streams(len(openings), seed, _CHANCE)
+    starts = openings[np.arange(len(openings)).repeat(seats)]
+    starts.stream = new_streams(len(starts), seed, _PLAYERS)
+    starts.seating = (np.arange(len(starts))[:, None] + np.arange(seats)) % seats
+    played = play_games(rules, players, starts, on_progress)
+
+    points = (1 + np.take_along_axis(played.scores, starts.seating.argsort(axis=1), axis=1)) / 2
+    means = points.mean(axis=0).tolist()
+    # Deterministic agents repeat a game when the openings run out, which is no new evidence.
+    evidence = len(np.unique(played.course + starts.seating[:, 0].astype(np.uint64)))
+    intervals = [_wilson(mean, evidence) for mean in means]
+    return MatchResult(means, intervals, len(starts), distinct=len(np.unique(played.course)))
+
+
+def play_games(
+    rules: Rules,
+    players: Sequence[Player],
+    starts: Batch,
+    on_progress: Callable[[float], None] = lambda fraction: None,
+) -> Batch:
+    """Play each of `starts` to its end. Returns `scores` [games, seats], and a hash of its `course`.
+
+    A start has `state`, `ply`, `seating` (the player in each seat), and the streams `dice` for
+    chance and `stream` for the players.
+    """
+    games, sieve = Batch.cat([starts]), Sieve(len(starts))
+    games.course = np.zeros(len(games), np.uint64)
+    played = Batch(scores=np.zeros((len(games), rules.game.seats)), course=games.course.copy())
+    while True:
+        for word in games.state.T:
+            games.course = (games.course ^ games.course >> 29) * np.uint64(0x9E3779B97F4A7C15) + word
+        turns = rules.inspect(games.state, games.ply)
+        sieve.mark_dead(turns.mover == OVER)
+        sieve.set_dead(played.scores, turns.scores)
+        sieve.set_dead(played.course, games.course)
+        games, turns = sieve.compact(games, turns)
+        on_progress(1 - len(games) / len(starts))
+        if not games:
+            return played
+        actions = np.zeros(len(games), np.int64)
+        if (chance := turns.mover < 0).any():
+            dice = games.dice[chance]
+            actions[chance] = rules.random_actions(turns[chance], draw_fractions(dice))
+            games.dice[chance] = dice
+        due = np.where(chance, -1, games.seating[np.arange(len(games)), turns.mover.clip(0)])
+        for number, player in enumerate(players):
+            if (theirs := due == number).any():
+                actions[theirs] = player.act(games[theirs])
+        _require_legal(rules.game, turns[~chance].legal, actions[~chance])
+        games.state, games.ply = rules.step(games.state, actions), games.ply + 1
+        games.stream = games.stream * np.uint64(6364136223846793005) + np.uint64(1)
+
+
+def _require_legal(game: Game, legal: Array, actions: Array) -> None:
+    if ((actions >= 0) & (actions < math.prod(game.parts))).all():
+        parts = np.column_stack(np.unravel_index(actions, game.parts))
+        if np.take_along_axis(legal, parts + np.cumsum((0, *game.parts[:-1])), axis=1).all():
+            return
+    raise SparringError("An agent chose an illegal move.")
+
+
+def _openings(rules: Rules, count: int, seed: int) -> Batch:
+    """`count` positions after the fewest random plies that make them all different.
+
+    They stop at a third of a random game's length, beyond which the opening decides the game.
+    """
+    states, streams, plies = rules.starts(8 * count), new_streams(8 * count, seed, _OPENINGS), 0
+    chance = rules.game.outcomes or rules.game.deal  # which varies the games by itself
+    distinct = states[:1]
+    while not chance and len(distinct) < count and plies + 1 <= survey(rules).length / 3:
+        actions = rules.random_actions(rules.inspect(states, plies), draw_fractions(streams))
+        following = rules.step(states, actions)
+        if not (going := rules.inspect(following, plies + 1).mover != OVER).any():
+            break
+        states, streams, plies = following[going], streams[going], plies + 1
+        distinct = states[np.sort(np.unique(states, axis=0, return_index=True)[1])]
+    return Batch(state=distinct[np.arange(count) % len(distinct)], ply=np.full(count, plies))
+
+
+def _wilson(score: float, games: int) -> tuple[float, float]:
+    """Draws and pairing only lower the variance, so this interval errs on the wide side."""
+    centre = (games * score + _Z**2 / 2) / (games + _Z**2)
+    radius = _Z * math.sqrt(games * score * (1 - score) + _Z**2 / 4) / (games + _Z**2)
+    return min(score, max(0.0, centre - radius)), max(score, min(1.0, centre + radius))

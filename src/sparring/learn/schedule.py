@@ -1,0 +1,113 @@
+"""When a run does what: by the clock or, with `iterations`, by the work done."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event
+
+from sparring.learn.checkpoint import Progress
+from sparring.learn.settings import Settings
+
+_WARM_UP_STEPS = 30
+_DECAY_SHARE = 0.7  # the learning rate falls in a line over this much of the schedule's end
+_WINDOW_SHARE = 0.25  # of all positions so far: the early ones are soon too weak to learn from
+_SMALLEST_WINDOW = 30_000
+_SAVE_SECONDS = 20
+_EVALUATION_SHARE = 0.02  # of the time
+_EVALUATIONS = 10  # in a run of fixed work
+
+
+class Schedule:
+    """Keeps `progress` up to date. With fixed work, only saving depends on the clock."""
+
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        self._settings, self._progress = settings, progress
+        self._timed = settings.iterations is None
+        if progress.budget != settings.budget:
+            progress.budget, progress.finished = settings.budget, False
+            progress.schedule_start, progress.schedule_steps = getattr(progress, settings.budget[0]), 0
+        self._saving = 0.0  # seconds that the last save took
+        self.start(Event())
+
+    def start(self, interrupted: Event) -> None:
+        """Start the clock, from where the run's own left off."""
+        self._interrupted = interrupted
+        self._origin = time.monotonic() - self._progress.seconds
+        self._saved_at = self._progress.seconds
+
+    def fraction(self) -> float:
+        """How much of the whole budget is spent."""
+        return self._spent() / self._progress.budget[1]
+
+    def is_over(self) -> bool:
+        """Whether to cut the iteration short. Fixed work never is, so that it can be repeated."""
+        return self._timed and (self._interrupted.is_set() or self._seconds_left() <= 0)
+
+    def is_well_under_way(self) -> bool:
+        return self._through() > 0.2
+
+    def self_play_limits(self) -> tuple[int, Callable[[], bool]]:
+        """The most moves for this iteration, and whether to stop sooner."""
+        if not self._timed:
+            return self._settings.moves, lambda: False
+        # The network changes fastest at first, so iterations start short.
+        now = self._now()
+        deadline = now + min(0.25 + now / 80, 5.0, max(self._seconds_left() / 2.5, 0.02))
+        return max(self._settings.window // 4, 1024), lambda: self._now() > deadline or self.is_over()
+
+    def window(self) -> int:
+        """How many of the newest positions to learn from."""
+        wanted = max(_SMALLEST_WINDOW, int(_WINDOW_SHARE * self._progress.positions))
+        return min(wanted, self._settings.window)
+
+    def next_rate(self) -> float:
+        """Count a gradient step, and return its learning rate."""
+        self._progress.steps += 1
+        self._progress.schedule_steps += 1
+        warmth = self._progress.schedule_steps / _WARM_UP_STEPS
+        return self._settings.learning_rate * min(1, warmth, max(0.02, (1 - self._through()) / _DECAY_SHARE))
+
+    def end_iteration(self) -> None:
+        progress = self._progress
+        progress.iteration, progress.seconds = progress.iteration + 1, self._now()
+        progress.finished = self._seconds_left() <= 0 if self._timed else self.fraction() >= 1
+
+    def is_time_to_evaluate(self) -> bool:
+        progress = self._progress
+        if progress.finished or not self._timed:
+            every = max(1, int(progress.budget[1]) // _EVALUATIONS)
+            return progress.finished or (progress.iteration - 1) % every == 0
+        rested = (progress.seconds - progress.evaluated_at) * _EVALUATION_SHARE >= progress.evaluating
+        return rested and not self._interrupted.is_set()
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        progress, start = self._progress, self._now()
+        yield
+        progress.seconds = progress.evaluated_at = self._now()
+        progress.evaluating = progress.seconds - start
+
+    def is_time_to_save(self) -> bool:
+        """At once if there is nothing to play yet, and then every so often."""
+        return self._progress.iteration == 1 or self._now() - self._saved_at >= _SAVE_SECONDS
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        self._saved_at = self._now()
+        yield
+        self._saving = self._now() - self._saved_at
+
+    def _now(self) -> float:
+        return time.monotonic() - self._origin
+
+    def _spent(self) -> float:
+        return self._now() if self._timed else self._progress.iteration
+
+    def _through(self) -> float:
+        """How much of the learning rate's schedule is behind us."""
+        start, end = self._progress.schedule_start, self._progress.budget[1]
+        return (self._spent() - start) / (end - start)
+
+    def _seconds_left(self) -> float:
+        """Before the last evaluation and save have to start."""
+        return self._progress.budget[1] - self._now() - self._progress.evaluating - self._saving

@@ -1,0 +1,220 @@
+"""Self-play on one thread: a table of games, each replaced the moment that it ends."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+import math
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.native import Array
+from sparring.native.jit import inline, kernel
+from sparring.native.streams import new_streams, random_below, random_fraction, random_index, scramble
+from sparring.rules.adapters import OVER
+from sparring.rules.calls import Handle, copy_row, inspect, play_randomly, step
+from sparring.rules.compiled import Rules
+from sparring.search import Evaluator, Searcher, Tuning
+from sparring.search.tree import DONE, IDLE, ROOT, NONE, Tree, edges_of, plant, tree_at
+from sparring.search.simulation import is_proven
+from sparring.search.verdict import read_verdict
+
+NEW = -1  # the ply of a slot whose next game has yet to start
+
+# How a logged move's game went on.
+BEST, EXPLORED, ENDED, CUT_SHORT = range(4)
+
+
+class Recipe(NamedTuple):
+    simulations: int
+    noise: float  # the random share of each root's prior
+    opening: int  # a game starts with up to this many random plies
+    wander: float  # the chance that a move is drawn from the search's policy and not its best
+    trace: float  # how much of a value target comes from the next move's: TD(lambda)
+    beta: float = 0.0
+
+
+class Table(NamedTuple):
+    """The games in flight, one in each slot."""
+
+    state: Array  # uint64 [slots, words]
+    ply: Array  # int64 [slots]
+    seed: Array  # uint64 [slots]: gives each game in the slot its own stream
+
+
+class Log(NamedTuple):
+    """Searched moves, in the order played."""
+
+    slot: Array  # int32 [rows]
+    key: Array  # uint64 [rows, words]: the state, without the fields outside the game's key
+    mover: Array  # int8 [rows]
+    legal: Array  # bool [rows, actions]
+    policy: Array  # float32 [rows, actions]
+    value: Array  # float32 [rows, seats]: the search's, by seat
+    sequel: Array  # int8 [rows]: BEST, EXPLORED, ENDED or CUT_SHORT
+    result: Array  # float32 [rows, seats]: by seat, where the game ended
+
+
+class Harvest(NamedTuple):
+    examples: Batch  # of finished games: key, mover, legal, policy, and value from the mover on
+    table: Batch  # to go on with
+    pending: Batch  # the log of the games still on the table
+    counts: dict[str, int]
+
+
+@inline
+def _open_game(table: Table, slot: int, rules: Handle, recipe: Recipe, stream: Array, spare: Array) -> None:
+    """Start a game, from spare[0], with a random opening that does not end it."""
+    table.seed[slot] += np.uint64(1)
+    stream[0] = scramble(table.seed[slot])
+    length = random_below(stream, recipe.opening + 1)
+    while True:
+        copy_row(spare[0], table.state[slot])
+        table.ply[slot] = play_randomly(rules, table.state[slot], 0, length, stream, spare[1])
+        if inspect(rules, table.state[slot], table.ply[slot]) != OVER:
+            return
+        length //= 2
+
+
+@inline
+def _log_move(log: Log, row: int, slot: int, tree: Tree, rules: Handle, recipe: Recipe) -> int:
+    """Log a finished search, and return the action to play."""
+    log.slot[row], log.mover[row] = slot, tree.nodes[ROOT].mover
+    for word in range(len(rules.key_mask)):
+        log.key[row, word] = tree.states[ROOT, word] & rules.key_mask[word]
+    for edge in edges_of(tree, ROOT):
+        log.legal[row, edge.action] = True
+    copy_row(tree.values[ROOT], log.value[row])
+    action = best = read_verdict(tree, log.policy[row])
+    root = tree.nodes[ROOT]
+    if recipe.beta > 0 and root.proof == NONE:
+        edges = edges_of(tree, ROOT)
+        total = 0.0
+        for position in range(root.count):
+            edge = edges[position]
+            q = tree.values[ROOT, root.mover] - 0.1
+            if position < root.tried:
+                q = tree.values[edge.child, root.mover]
+                if is_proven(tree, edge.child) and q <= -1:
+                    q = -3.0
+            log.policy[row, edge.action] = (edge.prior + 1e-4) ** 0.7 * math.exp(recipe.beta * q)
+            total += log.policy[row, edge.action]
+        for edge in edges:
+            log.policy[row, edge.action] /= total
+    if random_fraction(tree.stream) < recipe.wander:
+        action = random_index(tree.stream, log.policy[row])
+    log.sequel[row] = BEST if action == best else EXPLORED
+    return action
+
+
+@kernel
+def _move_on(
+    forest: Tree, rules: Handle, recipe: Recipe, table: Table, log: Log, rows: int, spare: Array
+) -> tuple[int, int]:
+    """Play the move of every finished search, and start the next search.
+
+    Returns the rows now in the log, and the simulations that those searches ran.
+    """
+    simulations = 0
+    for slot in range(len(table.ply)):
+        tree, state = tree_at(forest, slot), table.state[slot]
+        if tree.head[0].status == DONE:
+            simulations += tree.head[0].simulations
+            step(rules, tree.states[ROOT], _log_move(log, rows, slot, tree, rules, recipe), state)
+            ply = play_randomly(rules, state, table.ply[slot] + 1, 0, tree.stream, spare[1])
+            if inspect(rules, state, ply) == OVER:
+                copy_row(rules.scores, log.result[rows])
+                log.sequel[rows] = ENDED if inspect(rules, state, 0) == OVER else CUT_SHORT
+                ply = NEW
+            table.ply[slot] = ply
+            rows += 1
+        elif tree.head[0].status != IDLE:
+            continue
+        if table.ply[slot] == NEW:
+            _open_game(table, slot, rules, recipe, tree.stream, spare)
+        plant(tree, rules, state, table.ply[slot], recipe.simulations, recipe.noise)
+    return rows, simulations
+
+
+@kernel
+def _assign_targets(log: Log, trace: float, later: Array, targets: Array) -> None:
+    """Work back from each game's end, mixing every move's search value with what followed.
+
+    What followed an exploring move says little about the position, so there the search's value
+    stands alone. `later` [slots, seats] and `targets` [rows, seats] start as NaN, which remains
+    for unfinished games. Targets run from the mover on.
+    """
+    seats = targets.shape[1]
+    for row in range(len(targets) - 1, -1, -1):
+        following = later[log.slot[row]]
+        if log.sequel[row] >= ENDED:
+            copy_row(log.result[row], following)
+        share = trace if log.sequel[row] == BEST else 0.0
+        for seat in range(seats):
+            following[seat] = share * following[seat] + (1 - share) * log.value[row, seat]
+            targets[row, (seat - log.mover[row]) % seats] = following[seat]
+
+
+def new_table(rules: Rules, slots: int, seed: int) -> Batch:
+    return Batch(
+        state=rules.starts(slots),
+        ply=np.full(slots, NEW),
+        seed=new_streams(slots, seed)[:, 0],
+        stream=np.zeros((slots, 1), np.uint64),
+    )
+
+
+def new_log(rules: Rules, rows: int) -> Batch:
+    game = rules.game
+    return Batch(
+        slot=np.zeros(rows, np.int32),
+        key=np.zeros((rows, game.words), np.uint64),
+        mover=np.zeros(rows, np.int8),
+        legal=np.zeros((rows, game.mask_size), bool),
+        policy=np.zeros((rows, game.mask_size), np.float32),
+        value=np.zeros((rows, game.seats), np.float32),
+        sequel=np.zeros(rows, np.int8),
+        result=np.zeros((rows, game.seats), np.float32),
+    )
+
+
+def play_table(
+    rules: Rules,
+    evaluator: Evaluator,
+    tuning: Tuning,
+    recipe: Recipe,
+    table: Batch,
+    pending: Batch,
+    moves: int,
+    stop: Callable[[], bool] = lambda: False,
+) -> Harvest:
+    """Play `moves` more moves, or until `stop`. Searches then under way start over next time."""
+    table, limit = Batch.cat([table]), len(pending) + moves
+    log = new_log(rules, limit + len(table))
+    log[: len(pending)] = pending
+    searcher = Searcher(rules, evaluator, tuning, table.stream, recipe.simulations)
+    arrays = Table(table.state, table.ply, table.seed), Log(**log)
+    spare = rules.starts(2)
+    rows, simulations, done = len(pending), 0, True
+    with rules.handle() as handle:
+        while True:
+            if done:
+                rows, run = _move_on(searcher.forest, handle, recipe, *arrays, rows, spare)
+                simulations += run
+            if rows >= limit or stop():
+                break
+            done = searcher.advance(handle) > 0
+    table.stream = searcher.forest.stream
+
+    log, seats = log[:rows], rules.game.seats
+    targets = np.full((rows, seats), np.nan, np.float32)
+    _assign_targets(Log(**log), recipe.trace, np.full((len(table), seats), np.nan), targets)
+    finished = ~np.isnan(targets[:, 0])
+    examples = Batch(key=log.key, mover=log.mover, legal=log.legal, policy=log.policy, value=targets)
+    counts = {
+        "games": int((log.sequel >= ENDED).sum()),
+        "cut_short": int((log.sequel == CUT_SHORT).sum()),
+        "positions": rows - len(pending),
+        "simulations": simulations,
+        "evaluations": searcher.evaluations,
+    }
+    return Harvest(examples[finished], table, log[~finished], counts)

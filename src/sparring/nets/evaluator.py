@@ -1,0 +1,64 @@
+"""Running the network for search, with ONNX Runtime."""
+
+import timeit
+
+import numpy as np
+import onnxruntime
+
+from sparring.native import Array
+from sparring.nets.graph import INPUT, OUTPUTS, FloatGraph, IntegerGraph
+from sparring.nets.weights import Shape, Weights
+
+# The mean error in values and in move probabilities beyond which int8 is not used.
+_TOLERANCE = 0.05
+
+
+class NetworkEvaluator:
+    """Observations to logits and values. It runs on the calling thread, and threads may share it."""
+
+    def __init__(self, graph: FloatGraph, outputs: tuple[str, ...] = OUTPUTS) -> None:
+        self.precision = "int8" if isinstance(graph, IntegerGraph) else "fp32"
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._outputs = list(outputs)
+        self._session = onnxruntime.InferenceSession(
+            graph.serialize(outputs), options, providers=["CPUExecutionProvider"]
+        )
+
+    def __call__(self, observations: Array) -> tuple[Array, Array]:
+        return self._session.run(self._outputs, {INPUT: observations})
+
+
+def exact_evaluator(weights: Weights, seats: int) -> NetworkEvaluator:
+    return NetworkEvaluator(FloatGraph(weights, Shape.of(weights, seats)))
+
+
+def integer_evaluator(weights: Weights, seats: int, typical: Array) -> NetworkEvaluator:
+    """An int8 evaluator scaled to `typical` observations; the exact one if int8 strays on them."""
+    shape = Shape.of(weights, seats)
+    graph = FloatGraph(weights, shape)
+    logits, values, *activations = NetworkEvaluator(graph, (*OUTPUTS, *graph.activations))(typical)
+    tensors = zip([INPUT, *graph.activations], [typical, *activations], strict=True)
+    ranges = {name: (float(tensor.min()), float(tensor.max())) for name, tensor in tensors}
+    evaluator = NetworkEvaluator(IntegerGraph(weights, shape, ranges))
+    rough_logits, rough_values = evaluator(typical)
+    policy_error = np.abs(_softmax(rough_logits) - _softmax(logits)).sum(axis=1).mean() / 2
+    value_error = np.abs(rough_values - values).mean()
+    import os
+    if os.environ.get("QERR"): print("qerr", policy_error, value_error)
+    return evaluator if max(policy_error, value_error) <= _TOLERANCE else NetworkEvaluator(graph)
+
+
+def faster_precision(weights: Weights, seats: int, typical: Array) -> str:
+    """Whether "int8" or "fp32" evaluates this network sooner on this processor."""
+
+    def seconds(evaluator: NetworkEvaluator) -> float:
+        return min(timeit.repeat(lambda: evaluator(typical[:256]), number=1, repeat=8))
+
+    candidates = exact_evaluator(weights, seats), integer_evaluator(weights, seats, typical)
+    return min(candidates, key=seconds).precision
+
+
+def _softmax(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)

@@ -1,0 +1,141 @@
+"""The network as an ONNX graph, in float32 or int8.
+
+Building it by hand takes a millisecond where `torch.onnx.export` takes seconds, so each new set
+of weights simply gets a new graph.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from sparring.nets.weights import Shape, Weights
+
+INPUT, OUTPUTS = "observations", ("logits", "values")
+_MICROSOFT = "com.microsoft"
+
+# Without VNNI, x86 adds pairs of byte products in 16 bits: 2 * 255 * 63 is the most that fits.
+_LARGEST_WEIGHT = 63
+
+
+class FloatGraph:
+    def __init__(self, weights: Weights, shape: Shape) -> None:
+        self._weights = _without_standardising(weights, "features" if shape.features else "stem")
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._inputs = shape.inputs
+        self.activations: list[str] = []  # the tensors whose ranges `IntegerGraph` needs
+
+        hidden = self._enter()
+        if shape.features:
+            hidden = self._square("squares", self._linear("features", hidden, relu=True))
+        hidden = self._linear("stem", hidden, relu=True)
+        for block in range(shape.blocks):
+            inner = self._linear(f"blocks.{block}.inner", hidden, relu=True)
+            outer = self._linear(f"blocks.{block}.outer", inner, relu=False)
+            hidden = self._add(f"blocks.{block}", hidden, outer)
+        sizes = self._constant(np.array([shape.actions, shape.seats], np.int64))
+        split = [self._head(hidden), sizes]
+        self._nodes.append(helper.make_node("Split", split, [OUTPUTS[0], "raw"], axis=1))
+        self._node("Tanh", ["raw"], OUTPUTS[1])
+
+    def serialize(self, outputs: Iterable[str] = OUTPUTS) -> bytes:
+        graph = helper.make_graph(
+            self._nodes,
+            "sparring",
+            [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, ["rows", self._inputs])],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
+            self._constants,
+        )
+        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
+        return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
+
+    def _enter(self) -> str:
+        return INPUT
+
+    def _linear(self, name: str, source: str, relu: bool) -> str:
+        self.activations.append(name)
+        if relu:
+            return self._node("Relu", [self._product(name, source, f"{name}.sum")], name)
+        return self._product(name, source, name)
+
+    def _square(self, name: str, source: str) -> str:
+        self.activations.append(name)
+        return self._node("Mul", [source, source], name)
+
+    def _add(self, name: str, first: str, second: str) -> str:
+        """The sum, then ReLU."""
+        self.activations.append(name)
+        return self._node("Relu", [self._node("Add", [first, second], f"{name}.sum")], name)
+
+    def _head(self, source: str) -> str:
+        return self._product("head", source, "head")
+
+    def _product(self, layer: str, source: str, output: str) -> str:
+        weight, bias = self._weights[f"{layer}.weight"], self._weights[f"{layer}.bias"]
+        return self._node("Gemm", [source, self._constant(weight.T), self._constant(bias)], output)
+
+    def _node(self, operator: str, inputs: list[str], output: str, domain: str = "") -> str:
+        self._nodes.append(helper.make_node(operator, inputs, [output], domain=domain))
+        return output
+
+    def _constant(self, value: Any) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+
+class IntegerGraph(FloatGraph):
+    """Activations are bytes on fixed scales, so a row's output does not depend on its batch.
+
+    `ranges` has the lowest and highest value of the input and of each activation. Where the lowest
+    is 0, the byte's own floor does the work of ReLU.
+    """
+
+    def __init__(self, weights: Weights, shape: Shape, ranges: dict[str, tuple[float, float]]) -> None:
+        self._scales: dict[str, tuple[float, int]] = {}  # of one step, and the byte that means 0
+        for name, (low, high) in ranges.items():
+            low, high = min(low, 0.0), max(high, 1e-3)
+            self._scales[name] = (high - low) / 255, round(-255 * low / (high - low))
+        super().__init__(weights, shape)
+
+    def _enter(self) -> str:
+        self._scales["bytes"] = self._scales[INPUT]
+        return self._node("QuantizeLinear", [INPUT, *self._scale(INPUT)], "bytes")
+
+    def _linear(self, name: str, source: str, relu: bool) -> str:
+        return self._node("QGemm", self._operands(name, source) + self._scale(name), name, _MICROSOFT)
+
+    def _square(self, name: str, source: str) -> str:
+        factor = [source, *self._scale(source)]
+        return self._node("QLinearMul", factor + factor + self._scale(name), name, _MICROSOFT)
+
+    def _add(self, name: str, first: str, second: str) -> str:
+        inputs = [first, *self._scale(first), second, *self._scale(second), *self._scale(name)]
+        return self._node("QLinearAdd", inputs, name, _MICROSOFT)
+
+    def _head(self, source: str) -> str:
+        return self._node("QGemm", self._operands("head", source), "head", _MICROSOFT)
+
+    def _operands(self, layer: str, source: str) -> list[str]:
+        weight, bias = self._weights[f"{layer}.weight"].T, self._weights[f"{layer}.bias"]
+        steps = np.maximum(np.abs(weight).max(axis=0), 1e-3) / _LARGEST_WEIGHT  # for each output
+        constants = (
+            np.rint(weight / steps).astype(np.int8),
+            steps.astype(np.float32),
+            np.zeros(len(steps), np.int8),
+            np.rint(bias / (steps * self._scales[source][0])).clip(-(2**30), 2**30).astype(np.int32),
+        )
+        return [source, *self._scale(source), *map(self._constant, constants)]
+
+    def _scale(self, name: str) -> list[str]:
+        step, zero = self._scales[name]
+        return [self._constant(np.float32(step)), self._constant(np.uint8(zero))]
+
+
+def _without_standardising(weights: Weights, first: str) -> Weights:
+    """The same function, with the centre and gain of the inputs folded into the first layer."""
+    weight = weights[f"{first}.weight"] * weights["gain"]
+    bias = weights[f"{first}.bias"] - (weight * weights["centre"]).sum(axis=1)
+    return weights | {f"{first}.weight": weight, f"{first}.bias": bias}

@@ -1,0 +1,61 @@
+"""The policy and value network, for training. `graph` builds the same function for evaluation."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sparring.native import Array
+from sparring.nets.weights import Shape, Weights
+
+
+class Block(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.inner = nn.Linear(width, width)
+        self.outer = nn.Linear(width, width)
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return self.outer(self.inner(hidden).relu_()).add_(hidden).relu_()
+
+
+class Network(nn.Module):
+    """A wide layer of squared ReLUs, then a narrow residual MLP.
+
+    Squaring makes a unit respond to several inputs together far more than to each alone, so it
+    soon learns the patterns that board games turn on, at a small part of a convolution's cost.
+    """
+
+    centre: Tensor  # [inputs]: observations are standardised as (observation - centre) * gain
+    gain: Tensor
+
+    def __init__(self, shape: Shape, seed: int = 0) -> None:
+        super().__init__()
+        self.shape = shape
+        self.register_buffer("centre", torch.zeros(shape.inputs))
+        self.register_buffer("gain", torch.ones(shape.inputs))
+        with torch.random.fork_rng(devices=[]):  # leave the caller's own random state alone
+            torch.manual_seed(seed)
+            self.features = nn.Linear(shape.inputs, shape.features) if shape.features else None
+            self.stem = nn.Linear(shape.features or shape.inputs, shape.width)
+            self.blocks = nn.Sequential(*(Block(shape.width) for _ in range(shape.blocks)))
+            self.head = nn.Linear(shape.width, shape.actions + shape.seats)
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits [rows, actions], and values before tanh [rows, seats] from the mover on."""
+        hidden = (observations - self.centre).mul_(self.gain)
+        if self.features:
+            hidden = self.features(hidden).relu_().square()
+        outputs = self.head(self.blocks(self.stem(hidden).relu_()))
+        return outputs[:, : self.shape.actions], outputs[:, self.shape.actions :]
+
+    def standardise(self, typical: Array) -> None:
+        """Centre the inputs on `typical` observations, and scale them to a range of 2."""
+        self.centre[:] = torch.tensor(typical.mean(axis=0))
+        # By range and not by deviation, which would blow up an input that is seldom set.
+        self.gain[:] = torch.tensor(2 / np.ptp(typical, axis=0).clip(min=1))
+
+    def weights(self) -> Weights:
+        return {name: tensor.numpy().copy() for name, tensor in self.state_dict().items()}
+
+    def load(self, weights: Weights) -> None:
+        self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})

@@ -1,0 +1,77 @@
+"""Muon for the hidden matrices and Adam for the rest.
+
+`torch.optim.Muon` works in bfloat16, which most CPUs only emulate, and importing `torch.optim`'s
+optimisers costs seconds.
+"""
+
+import os
+from concurrent.futures import Executor
+
+import torch
+from torch import Tensor, nn
+
+from sparring.nets.weights import Weights
+
+X = lambda k, d: float(os.environ.get(k, d))
+_MOMENTUM = X("MOM", 0.95)
+_VARIANCE_DECAY = 0.99
+_WEIGHT_DECAY = X("WD", 0.05)
+_NS = int(X("NS", 4))
+
+
+class Optimizer:
+    def __init__(self, network: nn.Module) -> None:
+        self._parameters = dict(network.named_parameters())
+        self._state = {"steps": torch.zeros((), dtype=torch.int64)}
+        for name, parameter in self._parameters.items():
+            self._state[f"{name}.momentum"] = torch.zeros_like(parameter)
+            if not _is_hidden_matrix(name):
+                self._state[f"{name}.variance"] = torch.zeros_like(parameter)
+
+    def step(self, gradients: list[tuple[Tensor, ...]], rate: float, pool: Executor, threads: int) -> None:
+        """Apply the sum of several threads' gradients, each in the order of the parameters."""
+        self._state["steps"] += 1
+        work = list(zip(self._parameters, zip(*gradients, strict=True), strict=True))
+        work.sort(key=lambda item: _is_hidden_matrix(item[0]))  # so that threads share them evenly
+
+        def update_share(thread: int) -> None:
+            with torch.no_grad():
+                for name, parts in work[thread::threads]:
+                    self._update(name, sum(parts[1:], parts[0]), rate)
+
+        list(pool.map(update_share, range(threads)))
+
+    def state(self) -> Weights:
+        return {name: tensor.numpy().copy() for name, tensor in self._state.items()}
+
+    def load(self, state: Weights) -> None:
+        self._state = {name: torch.tensor(state[name]) for name in self._state}
+
+    def _update(self, name: str, gradient: Tensor, rate: float) -> None:
+        parameter = self._parameters[name]
+        momentum = self._state[f"{name}.momentum"].lerp_(gradient, 1 - _MOMENTUM)
+        if parameter.ndim > 1:
+            parameter.mul_(1 - rate * _WEIGHT_DECAY)
+        if _is_hidden_matrix(name):
+            # Scaled to the size of Adam's typical step, so that one learning rate serves both.
+            direction = _orthogonalize(gradient.lerp(momentum, _MOMENTUM))
+            parameter.sub_(direction, alpha=rate * X("MS", 0.2) * max(parameter.shape) ** 0.5)
+            return
+        steps = int(self._state["steps"])
+        variance = self._state[f"{name}.variance"].lerp_(gradient.square(), 1 - _VARIANCE_DECAY)
+        correction = (1 - _VARIANCE_DECAY**steps) ** 0.5 / (1 - _MOMENTUM**steps)
+        parameter.addcdiv_(momentum, variance.sqrt().add_(1e-8), value=-rate * correction * X("AL",1))
+
+
+def _is_hidden_matrix(name: str) -> bool:
+    return _NS > 0 and name.endswith("weight") and not name.startswith("head" if X("STEM", 1) else ("head", "stem"))
+
+
+def _orthogonalize(matrix: Tensor) -> Tensor:
+    """Push every singular value towards 1, by Newton-Schulz steps with Jordan's coefficients."""
+    tall = matrix.shape[0] > matrix.shape[1]
+    wide = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
+    for _ in range(_NS):
+        gram = wide @ wide.T
+        wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), wide, beta=3.4445)
+    return wide.T if tall else wide

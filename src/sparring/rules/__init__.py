@@ -1,0 +1,7 @@
+"""The contract that a game keeps, and its rules compiled."""
+
+from sparring.native.streams import random_below, random_fraction
+from sparring.rules.game import CHANCE, DEAL, Game, State
+from sparring.rules.position import Position
+
+__all__ = ["CHANCE", "DEAL", "Game", "Position", "State", "random_below", "random_fraction"]

@@ -1,0 +1,122 @@
+"""A game's compiled rules, applied to many states at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.native import Array
+from sparring.rules import calls
+from sparring.rules.adapters import OVER
+from sparring.rules.compiler import compile_game
+from sparring.rules.game import CHANCE, DEAL, Game
+from sparring.rules.plain import PlainState, explain, run_rule
+
+
+class Rules:
+    """Steps, inspects and observes states, uint64 [rows, words]. Threads may share one."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self._functions = compile_game(game)  # the machine code lives as long as these do
+
+        self.start = np.zeros(game.words, np.uint64)
+        state = PlainState(game, self.start)
+        for name, value in game.initial.items():
+            state[name] = value
+        if game.start:
+            run_rule(game, game.start, state)
+
+        self.key_mask = np.zeros(game.words, np.uint64)
+        for name, (dtype, offset, *_) in (game.dtype.fields or {}).items():
+            if game.key is None or name in game.key:
+                self.key_mask.view(np.uint8)[offset : offset + dtype.itemsize] = 0xFF
+
+    @contextmanager
+    def handle(self) -> Iterator[calls.Handle]:
+        """What a kernel needs to call the rules. A rule that fails inside it is explained."""
+        game = self.game
+        inspect, step, observe = (function.address for function in self._functions)
+        handle = calls.Handle(
+            addresses=(inspect, step, observe),
+            max_length=int(game.max_length),
+            key_mask=self.key_mask,
+            legal=np.zeros(game.mask_size, bool),
+            odds=np.zeros(game.outcomes),
+            scores=np.zeros(game.seats),
+            fault=np.zeros(2 + game.words, np.uint64),
+        )
+        try:
+            yield handle
+        except calls.BrokenRuleError:
+            raise explain(game, handle.fault) from None
+
+    def starts(self, count: int) -> Array:
+        return np.tile(self.start, (count, 1))
+
+    def inspect(self, states: Array, plies: Array | int = 0) -> Batch:
+        """For each state, `mover` (a seat, CHANCE, DEAL or OVER) and what goes with it.
+
+        That is `legal` [rows, actions], `odds` [rows, outcomes] or `scores` [rows, seats].
+        """
+        rows, game = len(states), self.game
+        out = {
+            "mover": np.zeros(rows, np.int64),
+            "legal": np.zeros((rows, game.mask_size), bool),
+            "odds": np.zeros((rows, game.outcomes)),
+            "scores": np.zeros((rows, game.seats)),
+        }
+        with self.handle() as handle:
+            calls.inspect_all(handle, self._words(states), _each(plies, rows), tuple(out.values()))
+        return Batch(out)
+
+    def step(self, states: Array, actions: Array | int) -> Array:
+        """The states after these actions, chance outcomes or deal seeds, which must be legal."""
+        targets = np.empty((len(states), self.game.words), np.uint64)
+        with self.handle() as handle:
+            calls.step_all(handle, self._words(states), _each(actions, len(states)), targets)
+        return targets
+
+    def observe(self, states: Array, seats: Array | int) -> Array:
+        """What those seats see, float32 [rows, observation size]."""
+        out = np.empty((len(states), self.game.observation_size), np.float32)
+        with self.handle() as handle:
+            calls.observe_all(handle, self._words(states), _each(seats, len(states)), out)
+        return out
+
+    def random_actions(self, turns: Batch, fractions: Array) -> Array:
+        """A chance outcome, a deal or a legal move for each inspected state, by its fraction."""
+        actions = np.zeros(len(turns), np.int64)
+        for mask in np.split(turns.legal, np.cumsum(self.game.parts)[:-1], axis=1):
+            choices, fractions = _choose(mask, fractions)
+            actions = actions * mask.shape[1] + choices
+        chance, deals = turns.mover == CHANCE, turns.mover == DEAL
+        if chance.any():
+            actions[chance] = _choose(turns.odds[chance], fractions[chance])[0]
+        actions[deals] = fractions[deals] * calls.DEAL_SEEDS
+        return np.where(turns.mover == OVER, 0, actions)
+
+    def _words(self, states: Array) -> Array:
+        if states.dtype != np.uint64 or states.shape[1:] != (self.game.words,):
+            raise ValueError(f"States of {self.game.name} are uint64 [rows, {self.game.words}].")
+        return np.ascontiguousarray(states)
+
+
+@lru_cache(maxsize=64)
+def rules_of(game: Game) -> Rules:
+    """The game's rules, compiled on first use."""
+    return Rules(game)
+
+
+def _each(values: Array | int, rows: int) -> Array:
+    return np.full(rows, values, np.int64)
+
+
+def _choose(weights: Array, fractions: Array) -> tuple[Array, Array]:
+    """An index into each row of weights; and, where they are 0 or 1, the randomness left over."""
+    ends = weights.cumsum(axis=1)
+    points = fractions * ends[:, -1]
+    choices = (ends > points[:, None]).argmax(axis=1)
+    return choices, np.where(ends[:, -1] > 0, points % 1, fractions)

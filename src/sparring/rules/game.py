@@ -1,0 +1,136 @@
+"""What a game declares about itself."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.lib.recfunctions import repack_fields
+from numpy.typing import DTypeLike
+
+from sparring.errors import RulesError
+from sparring.native import Array
+
+State: TypeAlias = Any  # one record of `Game.state`, with its fields as attributes
+Symmetry: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
+
+# What `mover` returns when no seat is to move.
+CHANCE = -1  # one of the listed outcomes happens: see `Game.odds`
+DEAL = -2  # something too wide to list happens: see `Game.deal`
+
+MAX_SEATS = 8
+MAX_ACTIONS = 65_536
+MAX_OBSERVATION = 65_536
+MAX_LENGTH = 1_000_000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Game:
+    """A turn-based game: a record for its state, and plain functions for its rules.
+
+    The arrays that a rule fills in arrive as zeros. See docs/games.md.
+    """
+
+    name: str
+    state: DTypeLike  # a structured type: [("board", np.int8, (3, 3)), ("seat", np.int8)]
+    actions: int | tuple[int, ...]  # how many there are; for a move of several parts, of each
+    observation: int | tuple[int, ...]  # the shape of what `observe` fills in
+    max_length: int  # a game still going after this many moves and chance events is drawn
+    seats: int = 2
+
+    mover: Callable[[State], int]  # a seat from 0, CHANCE or DEAL
+    legal: Callable[[State, Array], None]  # (state, bool [actions]): true is legal
+    play: Callable[[State, Any], None]  # (state, the action, or an array of its parts)
+    result: Callable[[State, Array], bool]  # (state, [seats] from -1 to 1) -> is it over?
+    observe: Callable[[State, int, Array], None]  # (state, seat, what that seat can see)
+
+    start: Callable[[State], None] | None = None  # sets up a state of zeros and `initial`
+    initial: Mapping[str, Any] = field(default_factory=dict)  # how options reach the rules
+    key: Sequence[str] | None = None  # the fields that identify a position, if not all
+    hidden: bool = False  # whether the state holds something that a seat must not see
+    symmetries: Sequence[Symmetry] = ()  # each rearranges (observation, [actions]) alike
+
+    outcomes: int = 0  # how many a CHANCE event can have
+    odds: Callable[[State, Array], None] | None = None  # (state, probabilities [outcomes])
+    resolve: Callable[[State, int], None] | None = None  # (state, the outcome)
+    deal: Callable[[State, Array], None] | None = None  # (state, a random stream)
+
+    move_text: Callable[[State, Any], str] | None = None  # by default, the action counted from 1
+    read_position: Callable[[str, State], None] | None = None  # by default, the moves so far
+    draw: Callable[[State], str] | None = None
+    colours: Mapping[str, str] = field(default_factory=dict)  # of characters in the drawing
+    description: str = ""
+
+    # Filled in by `load_game`.
+    options: Mapping[str, Any] = field(default_factory=dict)
+    source: str | Path | None = None  # a built-in name, or the rules file
+
+    def __post_init__(self) -> None:
+        for name, size, limit in [
+            ("seats", self.seats, MAX_SEATS),
+            ("max_length", self.max_length, MAX_LENGTH),
+            ("actions", self.mask_size if min(self.parts, default=0) > 0 else 0, MAX_ACTIONS),
+            ("observation", self.observation_size, MAX_OBSERVATION),
+        ]:
+            self._require(1 <= size <= limit, f"`{name}` must come to 1 to {limit:,}, not {size:,}")
+        self._require(math.prod(self.parts) < 2**63, "a move's parts allow over 2**63 choices")
+        self._require(0 <= self.outcomes <= MAX_ACTIONS, f"`outcomes` is over {MAX_ACTIONS:,}")
+        chance = {self.outcomes > 0, self.odds is not None, self.resolve is not None}
+        self._require(len(chance) == 1, "`outcomes`, `odds` and `resolve` go together")
+        fields = self.dtype.names or ()
+        self._require(bool(fields) and not self.dtype.hasobject, "`state` needs named numbers")
+        for name in [*(self.key or ()), *self.initial]:
+            self._require(name in fields, f"the state has no field {name!r}")
+
+    def __repr__(self) -> str:
+        return f"Game({self.name!r}{''.join(f', {k}={v!r}' for k, v in self.options.items())})"
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        """The state's type without padding, whose bytes would make equal states differ."""
+        return repack_fields(np.dtype(self.state), recurse=True)
+
+    @property
+    def words(self) -> int:
+        """The engine holds a state as this many uint64, zero-padded."""
+        return -(-self.dtype.itemsize // 8)
+
+    @property
+    def parts(self) -> tuple[int, ...]:
+        """The number of choices for each part of a move."""
+        return tuple(np.atleast_1d(self.actions).tolist())
+
+    @property
+    def mask_size(self) -> int:
+        """The length of a legal mask or a policy: the parts' choices, end to end."""
+        return sum(self.parts)
+
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        return tuple(np.atleast_1d(self.observation).tolist())
+
+    @property
+    def observation_size(self) -> int:
+        return math.prod(self.observation_shape)
+
+    @cached_property
+    def permutations(self) -> list[tuple[Array, Array]]:
+        """For the identity and each symmetry: where each observed number and action comes from."""
+        cells, actions = np.arange(self.observation_size), np.arange(self.mask_size)
+        permutations = [(cells, actions)]
+        for number, symmetry in enumerate(self.symmetries, 1):
+            moved = symmetry(cells.reshape(self.observation_shape).copy(), actions.copy())
+            first, second = (np.ravel(array) for array in moved)
+            rearranged = np.array_equal(np.sort(first), cells) and np.array_equal(np.sort(second), actions)
+            self._require(rearranged, f"symmetry {number} must only rearrange its two arrays")
+            permutations.append((first.astype(np.int64), second.astype(np.int64)))
+        return permutations
+
+    def _require(self, holds: bool, breach: str) -> None:
+        if not holds:
+            raise RulesError(f"In the game {self.name!r}, {breach}.")

@@ -1,0 +1,79 @@
+"""Where a new node's priors and value come from: the network, a cache of it, or a playout."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sparring.native import Array
+from sparring.native.jit import inline
+from sparring.native.streams import scramble
+from sparring.rules.calls import Handle, copy_row, play_randomly
+from sparring.search.tree import Tree, edges_of
+
+
+class Cache(NamedTuple):
+    """The network's latest answers, by a 64-bit hash of the position. A newer one evicts."""
+
+    hashes: Array  # uint64 [slots], a power of two of them; 0 where empty
+    answers: Array  # float32 [slots, seats + actions]: values by seat, then the legal moves' priors
+
+
+@inline
+def hash_position(rules: Handle, state: Array) -> np.uint64:
+    bits = np.uint64(len(state))
+    for word in range(len(state)):
+        bits = scramble(bits ^ (state[word] & rules.key_mask[word]))
+    return bits | np.uint64(1 << 63)
+
+
+@inline
+def slot_of(cache: Cache, position_hash: np.uint64) -> int:
+    return int(np.int64(position_hash & np.uint64(len(cache.hashes) - 1)))
+
+
+@inline
+def read_network(tree: Tree, logits: Array, values: Array, answer: Array) -> None:
+    """Make an answer for the cursor out of logits by action and values from the mover on."""
+    index = tree.head[0].cursor
+    edges, seats = edges_of(tree, index), len(values)
+    seat = tree.nodes[index].mover
+    for value in values:
+        answer[seat] = value
+        seat = seat + 1 if seat + 1 < seats else 0
+    highest, total = np.float32(-np.inf), np.float32(0)
+    for edge in edges:
+        highest = max(highest, logits[edge.action])
+    for position in range(len(edges)):
+        logit = logits[edges[position].action]
+        # Equal infinities are equally likely, where subtracting them would give NaN.
+        answer[seats + position] = np.float32(1) if logit == highest else math.exp(logit - highest)
+        total += answer[seats + position]
+    for position in range(len(edges)):
+        answer[seats + position] /= total
+    for seat in range(seats):
+        total += answer[seat]
+    if not math.isfinite(total):
+        raise FloatingPointError
+
+
+@inline
+def play_out(tree: Tree, rules: Handle, spare: Array, answer: Array) -> None:
+    """Make an answer for the cursor without a network: equal priors and one random game."""
+    index = tree.head[0].cursor
+    node, seats = tree.nodes[index], len(rules.scores)
+    copy_row(tree.states[index], spare[0])
+    play_randomly(rules, spare[0], node.ply, rules.max_length, tree.stream, spare[1])
+    copy_row(rules.scores, answer[:seats])
+    for position in range(node.count):
+        answer[seats + position] = 1 / node.count
+
+
+@inline
+def apply_answer(tree: Tree, answer: Array) -> None:
+    index = tree.head[0].cursor
+    edges, seats = edges_of(tree, index), tree.values.shape[1]
+    for seat in range(seats):
+        tree.estimates[index, seat] = tree.values[index, seat] = answer[seat]
+    for position in range(len(edges)):
+        edges[position].prior = answer[seats + position]

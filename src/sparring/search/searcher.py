@@ -1,0 +1,236 @@
+"""Many searches in step, so that the network sees their leaves as one batch."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.errors import SparringError
+from sparring.native import Array
+from sparring.native.jit import inline, kernel
+from sparring.rules.calls import Handle, copy_row, observe
+from sparring.rules.compiled import Rules
+from sparring.rules.game import Game
+from sparring.search import leaves
+from sparring.search.simulation import add_noise, back_up, descend, queue_next
+from sparring.search.tree import (
+    CRAMPED,
+    DEAL_SAMPLES,
+    DONE,
+    EDGE,
+    HEAD,
+    NODE,
+    NONE,
+    ROOT,
+    SEARCHING,
+    WAITING,
+    Tree,
+    Tuning,
+    plant,
+    tree_at,
+)
+from sparring.search.verdict import read_verdict
+
+# Observations, float32 [rows, size], to logits [rows, actions] and values [rows, seats]. Values
+# run from -1 to 1: the mover's first, then those of the seats after it.
+Evaluator: TypeAlias = Callable[[Array], tuple[Array, Array]]
+
+MAX_SIMULATIONS = 10_000_000
+_BURST = 256  # simulations that one tree may run before Python gets a turn
+_CACHE_BYTES = 8 << 20
+_FOREST_BYTES = 64 << 20  # `search` takes as many positions at a time as fit in this
+
+
+class Bench(NamedTuple):
+    """The arrays that the trees share."""
+
+    playouts: bool  # whether random games stand in for a network
+    cache: leaves.Cache
+    observations: Array  # float32 [trees, size]: the network's next batch
+    spare_states: Array  # uint64 [2, words]
+    spare_weights: Array  # float64 [actions]
+
+
+@inline
+def _answer(tree: Tree, rules: Handle, bench: Bench, replied: bool, logits: Array, values: Array) -> bool:
+    """Give the WAITING cursor its priors and value, unless it must wait for the network."""
+    head, cache = tree.head[0], bench.cache
+    position_hash = leaves.hash_position(rules, tree.states[head.cursor])
+    slot = leaves.slot_of(cache, position_hash)
+    if replied:
+        leaves.read_network(tree, logits[head.row], values[head.row], cache.answers[slot])
+        cache.hashes[slot] = position_hash
+    elif bench.playouts:
+        leaves.play_out(tree, rules, bench.spare_states, cache.answers[slot])
+    elif cache.hashes[slot] != position_hash:
+        return False
+    leaves.apply_answer(tree, cache.answers[slot])
+    if head.cursor == ROOT and head.noise > 0:
+        add_noise(tree, bench.spare_weights)
+    queue_next(tree, head.cursor)
+    return True
+
+
+@kernel
+def _advance(
+    forest: Tree, rules: Handle, tuning: Tuning, bench: Bench, logits: Array, values: Array
+) -> tuple[int, int, bool]:
+    """Hand the network's replies to the trees, and run each until it needs another.
+
+    Returns the rows to evaluate, the trees that are DONE, and whether any is CRAMPED.
+    """
+    rows, done, cramped = 0, 0, False
+    for index in range(len(forest.head)):
+        tree = tree_at(forest, index)
+        head = tree.head[0]
+        replied = head.status == WAITING
+        for _ in range(_BURST):
+            if head.status in (SEARCHING, CRAMPED):
+                head.status = SEARCHING
+                descend(tree, rules, tuning)
+            if head.status == WAITING:
+                if not _answer(tree, rules, bench, replied, logits, values):
+                    break
+            elif head.status != SEARCHING:
+                break
+            back_up(tree, tuning)
+            replied = False
+        if head.status == WAITING:
+            leaf = head.cursor
+            observe(rules, tree.states[leaf], tree.nodes[leaf].mover, bench.observations[rows])
+            head.row = rows
+            rows += 1
+        done += head.status == DONE
+        cramped |= head.status == CRAMPED
+    return rows, done, cramped
+
+
+class Searcher:
+    """A forest of `trees` searches for one thread. Without an evaluator it plays random games."""
+
+    def __init__(
+        self, rules: Rules, evaluator: Evaluator | None, tuning: Tuning, streams: Array, simulations: int
+    ) -> None:
+        game, trees = rules.game, len(streams)
+        require_searchable(game, simulations)
+        self.evaluator = evaluator
+        self.tuning = Tuning(*(type(a)(b) for a, b in zip(Tuning(), tuning)))
+        self.evaluations = 0  # rows that the network has seen
+        nodes, edges = _first_size(game, simulations)
+        self.forest = Tree(
+            head=np.zeros((trees, 1), HEAD),
+            stream=np.array(streams, np.uint64),
+            nodes=np.empty((trees, nodes), NODE),
+            edges=np.empty((trees, edges), EDGE),
+            states=np.empty((trees, nodes, game.words), np.uint64),
+            estimates=np.empty((trees, nodes, game.seats), np.float32),
+            values=np.empty((trees, nodes, game.seats), np.float32),
+        )
+        width = game.seats + game.mask_size
+        slots = 1 << min(_CACHE_BYTES // (4 * width), 16 * trees * nodes).bit_length() if evaluator else 1
+        self._bench = Bench(
+            playouts=evaluator is None,
+            cache=leaves.Cache(np.zeros(slots, np.uint64), np.empty((slots, width), np.float32)),
+            observations=np.empty((trees, game.observation_size), np.float32),
+            spare_states=np.empty((2, game.words), np.uint64),
+            spare_weights=np.empty(game.mask_size),
+        )
+        self._logits = np.empty((0, game.mask_size), np.float32)
+        self._values = np.empty((0, game.seats), np.float32)
+
+    def advance(self, handle: Handle) -> int:
+        """One round of simulations and one call of the network. Returns how many trees are DONE."""
+        try:
+            rows, done, cramped = _advance(
+                self.forest, handle, self.tuning, self._bench, self._logits, self._values
+            )
+        except FloatingPointError:
+            raise SparringError("The network's output is NaN.") from None
+        if cramped:
+            self._enlarge()
+        if rows and self.evaluator:
+            logits, values = self.evaluator(self._bench.observations[:rows])
+            if (logits.shape, values.shape) != ((rows, len(handle.legal)), (rows, len(handle.scores))):
+                raise ValueError("An evaluator returns logits [rows, actions], values [rows, seats].")
+            self._logits = np.ascontiguousarray(logits, np.float32)
+            self._values = np.ascontiguousarray(values, np.float32)
+            self.evaluations += rows
+        return done
+
+    def _enlarge(self) -> None:
+        """Double the nodes if a tree has used them all, and otherwise the edges."""
+        forest = self.forest
+        crowded = forest.head["nodes"].max() == forest.nodes.shape[1]
+        names = ("nodes", "states", "estimates", "values") if crowded else ("edges",)
+        doubled = {name: np.concatenate([getattr(forest, name)] * 2, axis=1) for name in names}
+        self.forest = forest._replace(**doubled)
+
+
+def require_searchable(game: Game, simulations: int = 0) -> None:
+    if not 0 <= simulations <= MAX_SIMULATIONS:
+        raise SparringError(f"Simulations run from 0 to {MAX_SIMULATIONS:,}, not {simulations:,}.")
+    if game.hidden:
+        raise SparringError(f"Search cannot play {game.name}: it has hidden information.")
+    if len(game.parts) > 1:
+        raise SparringError(f"Search cannot play {game.name}: its moves have several parts.")
+
+
+def tree_bytes(game: Game, simulations: int) -> int:
+    """The memory that one tree starts with."""
+    nodes, edges = _first_size(game, simulations)
+    return nodes * (NODE.itemsize + 8 * game.words + 8 * game.seats) + edges * EDGE.itemsize
+
+
+def _first_size(game: Game, simulations: int) -> tuple[int, int]:
+    """Enough nodes unless chance adds some, and enough edges unless the game is wide."""
+    nodes = simulations + 8 + simulations // 2
+    return nodes, nodes * min(game.mask_size, 16) + max(game.mask_size, game.outcomes, DEAL_SAMPLES)
+
+
+@kernel
+def _plant_all(forest: Tree, rules: Handle, states: Array, plies: Array, budget: int) -> None:
+    for index in range(len(states)):
+        plant(tree_at(forest, index), rules, states[index], plies[index], budget, 0.0)
+
+
+@kernel
+def _read_all(forest: Tree, actions: Array, policies: Array, values: Array) -> None:
+    for index in range(len(actions)):
+        tree = tree_at(forest, index)
+        actions[index] = read_verdict(tree, policies[index])
+        copy_row(tree.values[ROOT], values[index])
+
+
+def search(
+    rules: Rules,
+    evaluator: Evaluator | None,
+    roots: Batch,
+    simulations: int,
+    tuning: Tuning = Tuning(),  # noqa: B008 (a tuple)
+) -> Batch:
+    """Search each of `roots`, which has `state`, `ply` and `stream`, with a seat to move.
+
+    Returns `action`, `policy` [rows, actions], `value` [rows, seats] by seat, `proven`, and the
+    `simulations` run: fewer than asked once the value is proven.
+    """
+    game = rules.game
+    if (rules.inspect(roots.state, roots.ply).mover < 0).any():
+        raise SparringError("Search needs a position in which a seat is to move.")
+    size = int(np.clip(_FOREST_BYTES // tree_bytes(game, max(simulations, 0)), 1, 512))
+    verdicts = []
+    for some in roots.split(size):
+        searcher = Searcher(rules, evaluator, tuning, some.stream, simulations)
+        action = np.empty(len(some), np.int64)
+        policy = np.empty((len(some), game.mask_size), np.float32)
+        value = np.empty((len(some), game.seats), np.float32)
+        with rules.handle() as handle:
+            states, plies = np.ascontiguousarray(some.state), some.ply.astype(np.int64)
+            _plant_all(searcher.forest, handle, states, plies, simulations)
+            while searcher.advance(handle) < len(some):
+                pass
+        forest = searcher.forest
+        _read_all(forest, action, policy, value)
+        proven, run = forest.nodes["proof"][:, ROOT] != NONE, forest.head["simulations"][:, 0]
+        verdicts.append(Batch(action=action, policy=policy, value=value, proven=proven, simulations=run))
+    return Batch.cat(verdicts)

@@ -1,0 +1,145 @@
+"""Search trees as flat arrays, and how one grows by a node."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparring.native import Array
+from sparring.native.jit import inline, view
+from sparring.native.streams import random_below
+from sparring.rules.adapters import OVER
+from sparring.rules.calls import DEAL_SEEDS, Handle, copy_row, inspect
+from sparring.rules.game import CHANCE, DEAL
+
+ROOT = 0
+NONE = -1
+DEAL_SAMPLES = 32  # a deal is searched as this many equally likely ones
+
+# What a tree is doing.
+IDLE, SEARCHING, WAITING, CRAMPED, DONE = range(5)
+
+HEAD = np.dtype(
+    [
+        ("status", np.int32),
+        ("budget", np.int32),  # simulations to run
+        ("simulations", np.int32),  # run so far
+        ("nodes", np.int32),  # in use
+        ("edges", np.int32),
+        ("cursor", np.int32),  # the node that the current descent has reached
+        ("row", np.int32),  # while WAITING: the cursor's row in the network's batch
+        ("noise", np.float32),  # the share of the root's prior that is random
+    ],
+    align=True,
+)
+NODE = np.dtype(
+    [
+        ("parent", np.int32),
+        ("mover", np.int32),  # a seat, CHANCE, DEAL or OVER
+        ("ply", np.int32),
+        ("visits", np.int32),
+        ("first", np.int32),  # its edges are first : first + count
+        ("count", np.int32),
+        ("tried", np.int32),  # the edges that have a child, which are kept in front
+        ("proof", np.int32),  # plies to the end once its value is exact, else NONE
+    ],
+    align=True,
+)
+EDGE = np.dtype([("action", np.int32), ("prior", np.float32), ("child", np.int32)], align=True)
+
+
+class Tuning(NamedTuple):
+    exploration: float = 1.5  # PUCT's constant, for values from -1 to 1
+    caution: float = 0.2  # an untried move counts as this much worse than its position
+    power: float = 0.0
+    lookahead: int = 0
+
+
+class Tree(NamedTuple):
+    """One search tree. In a forest, every array has a further first axis of trees."""
+
+    head: Array  # HEAD [1]
+    stream: Array  # uint64 [1]
+    nodes: Array  # NODE [nodes]
+    edges: Array  # EDGE [edges]
+    states: Array  # uint64 [nodes, words]
+    estimates: Array  # float32 [nodes, seats]: the network's value, by seat
+    values: Array  # float32 [nodes, seats]: the search's value, by seat
+
+
+@inline
+def tree_at(forest: Tree, index: int) -> Tree:
+    return Tree(
+        forest.head[index],
+        forest.stream[index],
+        forest.nodes[index],
+        forest.edges[index],
+        forest.states[index],
+        forest.estimates[index],
+        forest.values[index],
+    )
+
+
+@inline
+def has_room(tree: Tree, rules: Handle) -> bool:
+    """Whether any node at all would fit."""
+    widest = max(len(rules.legal), len(rules.odds), DEAL_SAMPLES)
+    head = tree.head[0]
+    return head.nodes < len(tree.nodes) and head.edges + widest <= len(tree.edges)
+
+
+@inline
+def _add_edge(tree: Tree, action: int, prior: float) -> None:
+    edge = tree.edges[tree.head[0].edges]
+    edge.action, edge.prior = action, prior
+    tree.head[0].edges += 1
+
+
+@inline
+def add_node(tree: Tree, rules: Handle, parent: int, ply: int) -> int:
+    """Make a node, with its edges, for the state just written to the first free place."""
+    head = tree.head[0]
+    index = head.nodes
+    head.nodes += 1
+    node = tree.nodes[index]
+    node.parent, node.ply, node.first, node.visits, node.tried = parent, ply, head.edges, 0, 0
+    node.mover, node.proof = inspect(rules, tree.states[index], ply), NONE
+    if node.mover == OVER:
+        node.proof = 0
+        copy_row(rules.scores, tree.values[index])
+    elif node.mover == CHANCE:
+        for outcome in range(len(rules.odds)):
+            if rules.odds[outcome] > 0:
+                _add_edge(tree, outcome, rules.odds[outcome])
+    elif node.mover == DEAL:
+        for _ in range(DEAL_SAMPLES):
+            _add_edge(tree, random_below(tree.stream, DEAL_SEEDS), 1 / DEAL_SAMPLES)
+    else:
+        for action in range(len(rules.legal)):
+            if rules.legal[action]:
+                _add_edge(tree, action, 0.0)
+    node.count = head.edges - node.first
+    return index
+
+
+@view
+def edges_of(tree: Tree, index: int) -> Array:
+    node = tree.nodes[index]
+    return tree.edges[node.first : node.first + node.count]
+
+
+@inline
+def swap(edges: Array, first: int, second: int) -> None:
+    """Exchange two edges that have no child yet."""
+    one, other = edges[first], edges[second]
+    one.action, other.action = other.action, one.action
+    one.prior, other.prior = other.prior, one.prior
+
+
+@inline
+def plant(tree: Tree, rules: Handle, state: Array, ply: int, budget: int, noise: float) -> None:
+    """Start a new search from a state in which a seat is to move."""
+    head = tree.head[0]
+    head.status, head.budget, head.noise = SEARCHING, budget, noise
+    head.simulations, head.nodes, head.edges, head.cursor = 0, 0, 0, ROOT
+    copy_row(state, tree.states[ROOT])
+    add_node(tree, rules, NONE, ply)

@@ -1,0 +1,64 @@
+"""What a finished search says about its root."""
+
+from sparring.native import Array
+from sparring.native.jit import inline
+from sparring.search.simulation import best_proven_child, is_proven
+from sparring.search.tree import NONE, ROOT, Tree, edges_of
+
+
+@inline
+def _favourite(tree: Tree) -> int:
+    """The position of the most visited unproven move, or else of the likeliest untried one."""
+    root, edges = tree.nodes[ROOT], edges_of(tree, ROOT)
+    best, best_rank = root.tried, 0.0
+    for position in range(root.tried):
+        child = edges[position].child
+        rank = tree.nodes[child].visits + tree.values[child, root.mover] / 4  # which breaks ties
+        if not is_proven(tree, child) and rank > best_rank:
+            best, best_rank = position, rank
+    return best
+
+
+@inline
+def _assured_child(tree: Tree, favourite: int) -> int:
+    """The best proven child, if the favourite promises no more; otherwise NONE."""
+    root = tree.nodes[ROOT]
+    best, _ = best_proven_child(tree, ROOT)
+    if best == NONE or is_proven(tree, ROOT):
+        return best
+    rival = edges_of(tree, ROOT)[favourite].child if favourite < root.tried else NONE
+    promise = tree.estimates[ROOT, root.mover] if rival == NONE else tree.values[rival, root.mover]
+    return best if tree.values[best, root.mover] > promise else NONE
+
+
+@inline
+def read_verdict(tree: Tree, policy: Array) -> int:
+    """Write the search's policy, by action, and return its best action.
+
+    Where a proven move is best, the policy is even over the proven moves that are as good.
+    Otherwise it follows the unproven moves' visits or, if none has been tried, their priors.
+    """
+    root, edges = tree.nodes[ROOT], edges_of(tree, ROOT)
+    best = _favourite(tree)
+    assured = _assured_child(tree, best)
+    for action in range(len(policy)):
+        policy[action] = 0
+    if assured != NONE:
+        value = tree.values[assured, root.mover]
+        for position in range(root.tried):
+            child = edges[position].child
+            as_good = is_proven(tree, child) and tree.values[child, root.mover] == value
+            policy[edges[position].action] = as_good
+            best = position if child == assured else best
+    elif best < root.tried:
+        for edge in edges[: root.tried]:
+            policy[edge.action] = tree.nodes[edge.child].visits * (not is_proven(tree, edge.child))
+    else:
+        for edge in edges[root.tried :]:
+            policy[edge.action] = edge.prior + 1e-12
+    total = 0.0
+    for edge in edges:
+        total += policy[edge.action]
+    for edge in edges:
+        policy[edge.action] /= total
+    return edges[best].action
