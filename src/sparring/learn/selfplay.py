@@ -14,8 +14,7 @@ from sparring.rules.adapters import OVER
 from sparring.rules.calls import Handle, copy_row, inspect, play_randomly, step
 from sparring.rules.compiled import Rules
 from sparring.search import Evaluator, Searcher, Tuning
-from sparring.search.tree import DONE, IDLE, ROOT, NONE, Tree, edges_of, plant, tree_at
-from sparring.search.simulation import is_proven
+from sparring.search.tree import DONE, IDLE, ROOT, NONE, Tree, edges_of, is_proven, plant, tree_at
 from sparring.search.verdict import read_verdict
 
 NEW = -1  # the ply of a slot whose next game has yet to start

@@ -73,7 +73,8 @@ def play_out(tree: Tree, rules: Handle, spare: Array, answer: Array) -> None:
 def apply_answer(tree: Tree, answer: Array) -> None:
     index = tree.head[0].cursor
     edges, seats = edges_of(tree, index), tree.values.shape[1]
+    tree.nodes[index].weight = 1
     for seat in range(seats):
-        tree.estimates[index, seat] = tree.values[index, seat] = answer[seat]
+        tree.sums[index, seat] = answer[seat]
     for position in range(len(edges)):
         edges[position].prior = answer[seats + position]

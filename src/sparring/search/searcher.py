@@ -13,7 +13,9 @@ from sparring.rules.calls import Handle, copy_row, observe
 from sparring.rules.compiled import Rules
 from sparring.rules.game import Game
 from sparring.search import leaves
-from sparring.search.simulation import add_noise, back_up, descend, queue_next
+from sparring.native.memory import prefetch
+from sparring.search.backup import back_up
+from sparring.search.descent import add_noise, descend, queue_next, take_win
 from sparring.search.tree import (
     CRAMPED,
     DEAL_SAMPLES,
@@ -53,18 +55,21 @@ class Bench(NamedTuple):
 
 
 @inline
-def _answer(tree: Tree, rules: Handle, bench: Bench, replied: bool, logits: Array, values: Array) -> bool:
+def _answer(tree: Tree, rules: Handle, tuning: Tuning, bench: Bench, replied: bool, logits: Array, values: Array) -> bool:
     """Give the WAITING cursor its priors and value, unless it must wait for the network."""
     head, cache = tree.head[0], bench.cache
     position_hash = leaves.hash_position(rules, tree.states[head.cursor])
     slot = leaves.slot_of(cache, position_hash)
+    prefetch(cache.answers[slot].ctypes.data)  # beside the hash, and not after it
     if replied:
         leaves.read_network(tree, logits[head.row], values[head.row], cache.answers[slot])
         cache.hashes[slot] = position_hash
-    elif bench.playouts:
-        leaves.play_out(tree, rules, bench.spare_states, cache.answers[slot])
     elif cache.hashes[slot] != position_hash:
-        return False
+        if tuning.lookahead and head.cursor != ROOT and take_win(tree, rules):
+            return True
+        if not bench.playouts:
+            return False
+        leaves.play_out(tree, rules, bench.spare_states, cache.answers[slot])
     leaves.apply_answer(tree, cache.answers[slot])
     if head.cursor == ROOT and head.noise > 0:
         add_noise(tree, bench.spare_weights)
@@ -90,11 +95,11 @@ def _advance(
                 head.status = SEARCHING
                 descend(tree, rules, tuning)
             if head.status == WAITING:
-                if not _answer(tree, rules, bench, replied, logits, values):
+                if not _answer(tree, rules, tuning, bench, replied, logits, values):
                     break
             elif head.status != SEARCHING:
                 break
-            back_up(tree, tuning)
+            back_up(tree)
             replied = False
         if head.status == WAITING:
             leaf = head.cursor
@@ -124,7 +129,7 @@ class Searcher:
             nodes=np.empty((trees, nodes), NODE),
             edges=np.empty((trees, edges), EDGE),
             states=np.empty((trees, nodes, game.words), np.uint64),
-            estimates=np.empty((trees, nodes, game.seats), np.float32),
+            sums=np.empty((trees, nodes, game.seats)),
             values=np.empty((trees, nodes, game.seats), np.float32),
         )
         width = game.seats + game.mask_size
@@ -162,7 +167,7 @@ class Searcher:
         """Double the nodes if a tree has used them all, and otherwise the edges."""
         forest = self.forest
         crowded = forest.head["nodes"].max() == forest.nodes.shape[1]
-        names = ("nodes", "states", "estimates", "values") if crowded else ("edges",)
+        names = ("nodes", "states", "sums", "values") if crowded else ("edges",)
         doubled = {name: np.concatenate([getattr(forest, name)] * 2, axis=1) for name in names}
         self.forest = forest._replace(**doubled)
 
@@ -179,7 +184,7 @@ def require_searchable(game: Game, simulations: int = 0) -> None:
 def tree_bytes(game: Game, simulations: int) -> int:
     """The memory that one tree starts with."""
     nodes, edges = _first_size(game, simulations)
-    return nodes * (NODE.itemsize + 8 * game.words + 8 * game.seats) + edges * EDGE.itemsize
+    return nodes * (NODE.itemsize + 8 * game.words + 12 * game.seats) + edges * EDGE.itemsize
 
 
 def _first_size(game: Game, simulations: int) -> tuple[int, int]:

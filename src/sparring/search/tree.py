@@ -41,17 +41,29 @@ NODE = np.dtype(
         ("count", np.int32),
         ("tried", np.int32),  # the edges that have a child, which are kept in front
         ("proof", np.int32),  # plies to the end once its value is exact, else NONE
+        ("unproven", np.int32),  # edges whose value is not exact
+        ("assured", np.int32),  # the best proven child, or NONE
+        ("edge", np.int32),  # the parent's edge that leads here
+        ("weight", np.float64),  # of all that is in its sums
     ],
     align=True,
 )
-EDGE = np.dtype([("action", np.int32), ("prior", np.float32), ("child", np.int32)], align=True)
+EDGE = np.dtype(
+    [
+        ("action", np.int32),
+        ("prior", np.float32),
+        ("child", np.int32),  # this and the rest only once it is tried
+        ("value", np.float32),  # the child's, for whoever chooses it; -inf once that is proven
+        ("urge", np.float32),  # prior / (1 + the child's visits)
+    ],
+    align=True,
+)
 
 
 class Tuning(NamedTuple):
     exploration: float = 1.5  # PUCT's constant, for values from -1 to 1
     caution: float = 0.2  # an untried move counts as this much worse than its position
-    power: float = 0.0
-    lookahead: int = 0
+    lookahead: bool = False  # whether to try every move of a new node for a win at once
 
 
 class Tree(NamedTuple):
@@ -62,7 +74,7 @@ class Tree(NamedTuple):
     nodes: Array  # NODE [nodes]
     edges: Array  # EDGE [edges]
     states: Array  # uint64 [nodes, words]
-    estimates: Array  # float32 [nodes, seats]: the network's value, by seat
+    sums: Array  # float64 [nodes, seats]: of its own estimate and its children's values, by seat
     values: Array  # float32 [nodes, seats]: the search's value, by seat
 
 
@@ -74,9 +86,14 @@ def tree_at(forest: Tree, index: int) -> Tree:
         forest.nodes[index],
         forest.edges[index],
         forest.states[index],
-        forest.estimates[index],
+        forest.sums[index],
         forest.values[index],
     )
+
+
+@inline
+def is_proven(tree: Tree, index: int) -> bool:
+    return tree.nodes[index].proof != NONE
 
 
 @inline
@@ -103,21 +120,21 @@ def add_node(tree: Tree, rules: Handle, parent: int, ply: int) -> int:
     node = tree.nodes[index]
     node.parent, node.ply, node.first, node.visits, node.tried = parent, ply, head.edges, 0, 0
     node.mover, node.proof = inspect(rules, tree.states[index], ply), NONE
-    if node.mover == OVER:
-        node.proof = 0
-        copy_row(rules.scores, tree.values[index])
-    elif node.mover == CHANCE:
+    node.assured, node.weight = NONE, node.mover == OVER
+    for seat in range(len(rules.scores)):
+        tree.sums[index, seat] = rules.scores[seat] if node.mover == OVER else 0.0
+    if node.mover == CHANCE:
         for outcome in range(len(rules.odds)):
             if rules.odds[outcome] > 0:
                 _add_edge(tree, outcome, rules.odds[outcome])
     elif node.mover == DEAL:
         for _ in range(DEAL_SAMPLES):
             _add_edge(tree, random_below(tree.stream, DEAL_SEEDS), 1 / DEAL_SAMPLES)
-    else:
+    elif node.mover != OVER:
         for action in range(len(rules.legal)):
             if rules.legal[action]:
                 _add_edge(tree, action, 0.0)
-    node.count = head.edges - node.first
+    node.count = node.unproven = head.edges - node.first
     return index
 
 

@@ -2,8 +2,7 @@
 
 from sparring.native import Array
 from sparring.native.jit import inline
-from sparring.search.simulation import best_proven_child, is_proven
-from sparring.search.tree import NONE, ROOT, Tree, edges_of
+from sparring.search.tree import NONE, ROOT, Tree, edges_of, is_proven
 
 
 @inline
@@ -23,11 +22,12 @@ def _favourite(tree: Tree) -> int:
 def _assured_child(tree: Tree, favourite: int) -> int:
     """The best proven child, if the favourite promises no more; otherwise NONE."""
     root = tree.nodes[ROOT]
-    best, _ = best_proven_child(tree, ROOT)
+    best = root.assured
     if best == NONE or is_proven(tree, ROOT):
         return best
-    rival = edges_of(tree, ROOT)[favourite].child if favourite < root.tried else NONE
-    promise = tree.estimates[ROOT, root.mover] if rival == NONE else tree.values[rival, root.mover]
+    promise = tree.sums[ROOT, root.mover] / root.weight
+    if favourite < root.tried:
+        promise = edges_of(tree, ROOT)[favourite].value
     return best if tree.values[best, root.mover] > promise else NONE
 
 

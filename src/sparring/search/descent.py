@@ -1,0 +1,144 @@
+"""The way down: which node a simulation adds to the tree."""
+
+import math
+
+import numpy as np
+
+from sparring.native import Array
+from sparring.native.jit import inline
+from sparring.native.streams import random_fraction
+from sparring.rules.calls import Handle, copy_row, inspect, step
+from sparring.rules.adapters import OVER
+from sparring.rules.game import CHANCE
+from sparring.search.tree import (
+    CRAMPED,
+    DONE,
+    NONE,
+    ROOT,
+    SEARCHING,
+    WAITING,
+    Tree,
+    Tuning,
+    add_node,
+    edges_of,
+    has_room,
+    is_proven,
+    swap,
+)
+
+
+@inline
+def queue_next(tree: Tree, index: int) -> None:
+    """Put the likeliest untried move first among them, so that selection can skip the rest."""
+    edges, tried = edges_of(tree, index), tree.nodes[index].tried
+    best = tried
+    for position in range(tried + 1, len(edges)):
+        if edges[position].prior > edges[best].prior:
+            best = position
+    if best != tried:
+        swap(edges, tried, best)
+
+
+@inline
+def _select_move(tree: Tree, tuning: Tuning, index: int) -> int:
+    """PUCT among the unproven moves, for the mover. Returns a position among the node's edges."""
+    node, edges = tree.nodes[index], edges_of(tree, index)
+    reach = np.float32(tuning.exploration) * np.sqrt(np.float32(node.visits))
+    best, best_score = node.tried, np.float32(-np.inf)
+    if node.tried < node.count:
+        guess = tree.values[index, node.mover] - np.float32(tuning.caution)
+        best_score = guess + reach * edges[best].prior
+    for position in range(node.tried):
+        score = edges[position].value + reach * edges[position].urge
+        if score > best_score:
+            best, best_score = position, score
+    return best
+
+
+@inline
+def _shortfall(tree: Tree, index: int, position: int) -> float:
+    """How many visits an outcome is short of its share."""
+    node, edge = tree.nodes[index], edges_of(tree, index)[position]
+    visits = tree.nodes[edge.child].visits if position < node.tried else 0
+    return max(edge.prior * (node.visits + 1.0) - visits, 0.0)
+
+
+@inline
+def _select_outcome(tree: Tree, index: int) -> int:
+    """Draw by shortfall: the first draw follows the odds, and later ones keep close to them."""
+    count, total = tree.nodes[index].count, 0.0
+    for position in range(count):
+        total += _shortfall(tree, index, position)
+    remaining = random_fraction(tree.stream) * total
+    for position in range(count - 1):
+        remaining -= _shortfall(tree, index, position)
+        if remaining < 0:
+            return position
+    return count - 1
+
+
+@inline
+def _try_edge(tree: Tree, rules: Handle, index: int, position: int) -> int:
+    """Make the child of an untried edge."""
+    node, edges = tree.nodes[index], edges_of(tree, index)
+    swap(edges, node.tried, position)
+    edge = edges[node.tried]
+    step(rules, tree.states[index], edge.action, tree.states[tree.head[0].nodes])
+    edge.child = add_node(tree, rules, index, node.ply + 1)
+    tree.nodes[edge.child].edge = node.first + node.tried
+    node.tried += 1
+    if node.mover >= 0:
+        queue_next(tree, index)
+    return edge.child
+
+
+@inline
+def descend(tree: Tree, rules: Handle, tuning: Tuning) -> None:
+    """Move the cursor down to an exact value, or to a new node that is WAITING for an estimate."""
+    head = tree.head[0]
+    if not has_room(tree, rules):
+        head.status = CRAMPED
+    while head.status == SEARCHING:
+        index = head.cursor
+        node = tree.nodes[index]
+        if node.mover == OVER or is_proven(tree, index):
+            return
+        if node.mover >= 0 and node.visits == 0:
+            head.status = WAITING
+            return
+        position = _select_move(tree, tuning, index) if node.mover >= 0 else _select_outcome(tree, index)
+        if position < node.tried:
+            head.cursor = tree.edges[node.first + position].child
+        else:
+            head.cursor = _try_edge(tree, rules, index, position)
+            if not has_room(tree, rules):
+                head.status = CRAMPED
+
+
+@inline
+def take_win(tree: Tree, rules: Handle) -> bool:
+    """If a move from the cursor wins at once, go there: that is cheaper than an estimate, and sure."""
+    head = tree.head[0]
+    index, spare = head.cursor, tree.states[head.nodes]
+    node = tree.nodes[index]
+    for position in range(node.count):
+        step(rules, tree.states[index], tree.edges[node.first + position].action, spare)
+        if inspect(rules, spare, node.ply + 1) == OVER and rules.scores[node.mover] >= 1:
+            head.cursor = _try_edge(tree, rules, index, position)
+            return True
+    return False
+
+
+@inline
+def add_noise(tree: Tree, spare: Array) -> None:
+    """Mix random weights into the root's prior, so that self-play tries unlikely moves.
+
+    Up to 16 moves they are a flat Dirichlet draw; beyond, they gather on about ten moves.
+    """
+    edges, total = edges_of(tree, ROOT), 0.0
+    power = max(1.0, math.log2(len(edges) / 4) / 2)
+    for position in range(len(edges)):
+        spare[position] = (-math.log(1 - random_fraction(tree.stream))) ** power + 1e-9
+        total += spare[position]
+    for position in range(len(edges)):
+        edges[position].prior += tree.head[0].noise * (spare[position] / total - edges[position].prior)
