@@ -43,7 +43,9 @@ def _check_list(name: str, items: Sequence[Any], array: Array) -> None:
     if kind not in "SU" and not (kind == "f" and (np.abs(array) >= np.float64(2**53)).any()):
         return
     originals = np.asarray(items, dtype=object).ravel().tolist()
-    if kind == "S" and all(type(item) is bytes and len(item) == array.itemsize for item in originals):
+    if kind == "S" and all(
+        type(item) is bytes and len(item) == array.itemsize for item in originals
+    ):
         return  # every byte is stored, although NumPy hides trailing zeros when it shows them
     for original, stored in zip(originals, array.ravel().tolist(), strict=True):
         if original != stored and stored == stored:

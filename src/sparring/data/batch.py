@@ -115,6 +115,13 @@ class Batch:
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if isinstance(index, str):
+            if (
+                type(value) is np.ndarray
+                and value.shape[:1] == (self._length,)
+                and value.dtype != object
+            ):
+                self._fields[index] = value
+                return
             changed = _convert({**self._fields, index: value}, "", row=self._length is None)
             _set_fields(self, changed._fields)
             _set_length(self, changed._length)
@@ -215,9 +222,14 @@ def _convert(fields: Fields, path: str, *, row: bool) -> Batch:
     first = next(iter(lengths), "")
     for name, length in lengths.items():
         if length != lengths[first]:
-            sizes = [f"has {n} rows" if n is not None else "is a scalar" for n in (length, lengths[first])]
+            sizes = [
+                f"has {n} rows" if n is not None else "is a scalar"
+                for n in (length, lengths[first])
+            ]
             hint = " For a single row, use Batch.row." if None in lengths.values() else ""
-            raise ValueError(f"Field {path + name!r} {sizes[0]}, but {path + first!r} {sizes[1]}.{hint}")
+            raise ValueError(
+                f"Field {path + name!r} {sizes[0]}, but {path + first!r} {sizes[1]}.{hint}"
+            )
     return assemble(converted, lengths.get(first, None if row else 0))
 
 

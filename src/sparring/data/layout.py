@@ -41,6 +41,7 @@ class Layout:
         self._plan = self._place(self.empty)
         self._span_array = np.array(self._spans, np.int64)
         self.row_size = _round_up(sum(self._spans[-1]), 8)
+        self.signature = repr(self._plan)  # equal for layouts whose rows can be read alike
 
     def _place(self, batch: Batch) -> dict[str, Any]:
         plan: dict[str, Any] = {}
@@ -77,14 +78,14 @@ class Layout:
         return _carve(self._plan, out, addresses.shape, addresses.size)
 
 
-def pair_up(columns: Batch, batch: Batch, path: str = "") -> list[tuple[Array, Array]]:
+def pair_up(columns: Batch, batch: Batch, rows: Array, path: str = "") -> list[tuple[Array, Array]]:
     """Each column with the field of `batch` that belongs in it, checked for shape and type."""
     check_names(columns, batch, path)
     pairs = []
     for name, column in columns.items():
         field = batch[name]
         if type(column) is Batch:
-            pairs += pair_up(column, field, f"{path}{name}.")
+            pairs += pair_up(column, field, rows, f"{path}{name}.")
             continue
         if type(field) is Batch:
             check_names(field, column, f"{path}{name}.")
@@ -93,7 +94,8 @@ def pair_up(columns: Batch, batch: Batch, path: str = "") -> list[tuple[Array, A
             raise ValueError(f"Field {path + name!r} has rows of shape {shapes}.")
         if field.dtype is not column.dtype:
             field = cast(path + name, to_numpy(field), column.dtype)
-        pairs.append((column, field))
+        # A view of the buffer's own `rows` could be overwritten before it is read.
+        pairs.append((column, field.copy() if field.base is rows else field))
     return pairs
 
 

@@ -72,7 +72,9 @@ def merge_positions(
     Rows that already have a count weigh that much, so a merged batch can be merged again.
     The result is ordered by iteration, then by first appearance.
     """
-    batches = [as_rows(batch) for batch in ([iterations] if isinstance(iterations, Batch) else iterations)]
+    batches = [
+        as_rows(batch) for batch in ([iterations] if isinstance(iterations, Batch) else iterations)
+    ]
     batches = [batch.to_numpy() for batch in batches if batch.keys()]
     average = [average] if isinstance(average, str) else average
     for name in (key, *average):
@@ -103,14 +105,20 @@ def _as_words(keys: Array) -> Array:
     return (np.pad(raw, ((0, 0), (0, -size % 8))) if size % 8 else raw).view(np.uint64)
 
 
-def _reduce(batch: Batch, groups: Array, firsts: Array, average: Sequence[str], count: str) -> Batch:
+def _reduce(
+    batch: Batch, groups: Array, firsts: Array, average: Sequence[str], count: str
+) -> Batch:
     """One row for each group of one iteration."""
     merged = batch[firsts]
     weights = batch[count] if count in batch else np.ones(len(batch), np.int64)
     if weights.ndim != 1 or weights.dtype.kind not in "iu" or not (weights > 0).all():
         raise ValueError(f"Field {count!r} does not hold counts. Name another with `count=`.")
     repeats = np.count_nonzero(groups != _NONE) > len(firsts)
-    totals = _sums(weights, np.ones_like(weights), groups, len(firsts)) if repeats else weights[firsts, None]
+    totals = (
+        _sums(weights, np.ones_like(weights), groups, len(firsts))
+        if repeats
+        else weights[firsts, None]
+    )
     merged[count] = totals[:, 0].astype(np.int64)
     for name in average:
         field = merged[name]

@@ -15,6 +15,7 @@ from sparring.native import Array
 
 Process: TypeAlias = Callable[[Batch, "ReplayBuffer", Array], Batch]
 
+_END_FLAGS = ("terminated", "truncated", "done")
 _CHUNK_BYTES = 8 << 20  # saving and loading hold this much beside the buffer
 
 
@@ -33,13 +34,16 @@ class ReplayBuffer:
         self._random = np.random.default_rng(seed)
         self._length = 0
         self._next = 0  # the slot that the next row goes into
-        self._layout: Layout | None = None
+        self.layout: Layout | None = None  # set by the first batch
         self._rows = np.empty((0, 0), np.uint8)  # [capacity, bytes in a row]
         self._columns = Batch()  # views of `_rows`
-        self._address = 0
+        self.address = 0  # of `_rows`
 
     def __len__(self) -> int:
         return self._length
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._columns
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._length} of {self.capacity} rows)"
@@ -53,18 +57,15 @@ class ReplayBuffer:
     def add(self, batch: Fields) -> Array:
         """Store a batch or a single row, over the oldest rows if full. Returns the slots used."""
         batch = as_rows(batch)
-        if self._layout is None:
+        if self.layout is None:
             if not batch:
                 return np.arange(0)
             self._allocate(batch)
-        pairs = pair_up(self._columns, batch)
+        pairs = pair_up(self._columns, batch, self._rows)
         count = min(len(batch), self.capacity)
         skipped = len(batch) - count  # these would be overwritten by the same batch
         start = (self._next + skipped) % self.capacity
         before_seam = min(count, self.capacity - start)
-        for column, field in pairs:
-            if np.may_share_memory(field, self._rows):
-                return self.add(Batch.cat([batch]))
         for column, field in pairs:
             column[start : start + before_seam] = field[skipped : skipped + before_seam]
             if before_seam < count:
@@ -83,10 +84,57 @@ class ReplayBuffer:
         indices = draw_below(self._random, self._length, count)
         return self._processed(self._gather(indices), indices), indices
 
+    def sample_slices(self, count: int, length: int) -> tuple[Batch, Array]:
+        """`count` runs of `length` consecutive steps, each within an episode, all equally likely.
+
+        The rows' fields and the indices start with the axes [count, length].
+        """
+        if length < 1:
+            raise ValueError(f"A slice has at least 1 step, not {length}.")
+        # Most guesses are usually good, which saves reading the whole buffer.
+        guesses = draw_below(self._random, self._length, 2 * count + 16 if count > 0 else count)
+        starts = self._slice_starts(guesses, length)
+        if len(starts) < count:
+            starts = self._slice_starts(np.arange(self._length), length)
+            if not len(starts):
+                raise ValueError(f"No stored episode has {length} steps.")
+            starts = starts[draw_below(self._random, len(starts), count)]
+        indices = (starts[:count, None] + np.arange(length)) % self.capacity
+        return self._processed(self._gather(indices), indices), indices
+
+    def fetch(self, index: Any) -> Batch:
+        """The rows with these indices, through the hook."""
+        indices = self._checked(index)
+        return self._processed(self._gather(indices), indices)
+
+    def continues(self, indices: Array) -> Array:
+        """Whether each row's episode goes on in the next slot of the ring.
+
+        It stops where `terminated`, `truncated` or `done` is true, where `episode` changes, and at
+        the newest row.
+        """
+        if not self._columns.keys() & {*_END_FLAGS, "episode"}:
+            raise ValueError(
+                "To tell episodes apart, rows need `terminated`, `truncated`, `done` or `episode`."
+            )
+        following = (indices + 1) % self.capacity
+        going = following != self._next
+        for name in _END_FLAGS:
+            going &= ~self.flag(name, indices)
+        if "episode" in self:
+            episodes = self._columns["episode"]
+            going &= (episodes[indices] == episodes[following]).reshape(indices.shape)
+        return going
+
+    def flag(self, name: str, indices: Array) -> Array:
+        """Whether a field is true in these rows; false if there is no such field."""
+        if name not in self:
+            return np.zeros(indices.shape, bool)
+        return self._columns[name][indices].reshape(indices.shape).astype(bool)
+
     def all(self) -> Batch:
         """Every row, oldest first."""
-        indices = self.indices()
-        return self._processed(self._gather(indices), indices)
+        return self.fetch(self.indices())
 
     def indices(self) -> Array:
         """The index of every row, oldest first."""
@@ -98,7 +146,7 @@ class ReplayBuffer:
 
     @classmethod
     def load(cls, path: str | Path, process: Process | None = None) -> Self:
-        """A buffer that goes on exactly as the saved one would. A hook is code, so pass it again."""
+        """A buffer that goes on exactly as the saved one would. Pass its hook again."""
         with open_archive(path, cls.__name__) as state:
             buffer = cls(state["capacity"], process)
             buffer._restore(state)
@@ -111,7 +159,7 @@ class ReplayBuffer:
             "capacity": self.capacity,
             "next": self._next,
             "random": self._random.bit_generator.state,
-            "layout": self._layout and self._layout.empty,
+            "layout": self.layout and self.layout.empty,
             "chunks": [stored[start : start + step] for start in range(0, len(stored), step)],
         }
 
@@ -132,7 +180,7 @@ class ReplayBuffer:
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy must not keep the views and the address of the original's memory.
-        return vars(self) | {"_columns": None, "_address": None}
+        return vars(self) | {"_columns": None, "address": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -141,12 +189,12 @@ class ReplayBuffer:
     def _allocate(self, example: Batch) -> None:
         layout = Layout(example)
         rows = np.zeros((self.capacity, layout.row_size), np.uint8)
-        self._layout = layout
+        self.layout = layout
         self._attach(rows)
 
     def _attach(self, rows: Array) -> None:
-        self._rows, self._address = rows, rows.ctypes.data
-        self._columns = self._layout.columns(rows) if self._layout else Batch()
+        self._rows, self.address = rows, rows.ctypes.data
+        self._columns = self.layout.columns(rows) if self.layout else Batch()
 
     def _checked(self, index: Any) -> Array:
         if isinstance(index, slice):
@@ -157,10 +205,18 @@ class ReplayBuffer:
             raise IndexError(f"Index {worst} is not one of the {self._length} stored rows.")
         return indices.astype(np.int64, copy=False)
 
+    def _slice_starts(self, starts: Array, length: int) -> Array:
+        """Those of `starts` whose episode has `length` stored steps from there."""
+        for step in range(length - 1):
+            starts = starts[self.continues((starts + step) % self.capacity)]
+            if not len(starts):
+                break
+        return starts
+
     def _gather(self, indices: Array) -> Batch:
-        if self._layout is None:
+        if self.layout is None:
             return Batch()
-        return self._layout.gather(np.asarray(indices * self._layout.row_size + self._address))
+        return self.layout.gather(np.asarray(indices * self.layout.row_size + self.address))
 
     def _processed(self, rows: Batch, indices: Array) -> Batch:
         if self.process is None or not indices.size:

@@ -51,7 +51,9 @@ class Sieve:
         """Mark held rows by a boolean or 0/1 mask. Marks add up until the next `compact`."""
         mask = to_numpy(mask)
         if mask.shape not in ((len(self),), (len(self), 1)):
-            raise ValueError(f"A mask of shape {mask.shape} does not fit the {len(self)} held rows.")
+            raise ValueError(
+                f"A mask of shape {mask.shape} does not fit the {len(self)} held rows."
+            )
         if mask.dtype != bool and not ((mask == 0) | (mask == 1)).all():
             raise ValueError("A mask holds only True and False, or 0 and 1; not indices.")
         self._just_dead = mask.ravel().astype(bool) & self._alive
@@ -74,7 +76,9 @@ class Sieve:
         if is_tensor(totals):
             if not totals.is_floating_point():
                 cast("totals", to_numpy(values), to_numpy(totals[:0]).dtype)
-            values = sys.modules["torch"].as_tensor(values, dtype=totals.dtype, device=totals.device)
+            values = sys.modules["torch"].as_tensor(
+                values, dtype=totals.dtype, device=totals.device
+            )
         elif totals.dtype.kind == "f":  # rounding is what a float array is chosen for
             values = to_numpy(values)
         else:
