@@ -13,7 +13,7 @@ class RulesError(SparringError):
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> SparringError:
-    """The error for a name that is none of `known`, with the nearest one if it looks like a typo."""
+    """The error for a name that is none of `known`, with a guess if it looks like a typo."""
     known = sorted(known)
     guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
     return SparringError(f"Unknown {kind} {name!r}.{guess} Choose from: {', '.join(known)}.")

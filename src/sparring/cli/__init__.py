@@ -15,7 +15,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (commands.train, commands.play, commands.analyze, commands.match, commands.perft, commands.games):
+for command in (
+    commands.train,
+    commands.play,
+    commands.analyze,
+    commands.match,
+    commands.perft,
+    commands.games,
+):
     app.command()(command)
 
 

@@ -91,13 +91,18 @@ def analyze(
                 analyses.append(analysis)
                 display.show(len(analyses) / (len(texts) + len(listed)))
     for text, analysis in zip([*texts, *(text for text, _ in listed)], analyses, strict=True):
-        _show(as_json, {"position": text, **vars(analysis)}, f"{text or 'start'}: {describe_analysis(analysis)}")
+        _show(
+            as_json,
+            {"position": text, **vars(analysis)},
+            f"{text or 'start'}: {describe_analysis(analysis)}",
+        )
 
 
 def match(
     game: GameName,
     agents: Annotated[
-        list[str], Argument(metavar="AGENT...", help="One a seat: RUN, RUN:800, random or mcts:1000.")
+        list[str],
+        Argument(metavar="AGENT...", help="One a seat: RUN, RUN:800, random or mcts:1000."),
     ],
     games: Annotated[int, Option(help="Rounded up to a multiple of the seats.")] = 100,
     seed: int = 0,
@@ -110,7 +115,9 @@ def match(
     from sparring.learn.display import Display, announcing_compilation, describe_score
 
     with announcing_compilation(), Display() as display:
-        result = arena.match(load_game(game, **_parse(assignments)), agents, games, seed, display.show)
+        result = arena.match(
+            load_game(game, **_parse(assignments)), agents, games, seed, display.show
+        )
     lines = [
         f"{agent:{max(map(len, agents))}}  {describe_score(score, interval)}"
         for agent, score, interval in zip(agents, result.scores, result.intervals, strict=True)
@@ -133,7 +140,9 @@ def perft(
     from sparring.rules.perft import perft as count
 
     with announcing_compilation(), Display() as display:
-        nodes = count(Position.read(load_game(game, **_parse(assignments)), position), depth, display.show)
+        nodes = count(
+            Position.read(load_game(game, **_parse(assignments)), position), depth, display.show
+        )
     _show(as_json, {"nodes": nodes}, str(nodes))
 
 
@@ -144,7 +153,9 @@ def games(as_json: AsJson = False) -> None:
     for game in map(load_game, BUILT_IN):
         record = {name: getattr(game, name) for name in ("name", "seats", "options", "description")}
         options = "".join(f"  {name}={value}" for name, value in game.options.items())
-        _show(as_json, record, f"{game.name:{max(map(len, BUILT_IN))}}  {game.description}{options}")
+        _show(
+            as_json, record, f"{game.name:{max(map(len, BUILT_IN))}}  {game.description}{options}"
+        )
 
 
 def _parse(assignments: list[str] | None) -> dict[str, str]:

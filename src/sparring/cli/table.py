@@ -44,7 +44,9 @@ def describe_analysis(analysis: Analysis) -> str:
     return f"play {analysis.move}, value {analysis.value:+.2f}{proven} ({shares})"
 
 
-def _take_turn(console: Console, agent: Agent, position: Position, earlier: list[Position]) -> Position | None:
+def _take_turn(
+    console: Console, agent: Agent, position: Position, earlier: list[Position]
+) -> Position | None:
     """Ask until the person moves or takes a move back. None if they leave."""
     console.print(_drawing(position))
     while True:
@@ -85,5 +87,11 @@ def _describe_result(scores: list[float], seat: int) -> str:
     if len(scores) == 1:
         return f"The game is over. You score {scores[0]:g}."
     best_rival = max(scores[:seat] + scores[seat + 1 :])
-    verdict = "You win" if scores[seat] > best_rival else "You lose" if scores[seat] < best_rival else "A draw"
+    verdict = (
+        "You win"
+        if scores[seat] > best_rival
+        else "You lose"
+        if scores[seat] < best_rival
+        else "A draw"
+    )
     return f"{verdict}. Results by seat: {', '.join(f'{score:g}' for score in scores)}."

@@ -20,10 +20,9 @@ from sparring.native.streams import draw_fractions, new_streams
 from sparring.nets.evaluator import exact_evaluator
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
-from sparring.search import Evaluator, Tuning, require_searchable, search
+from sparring.search import Evaluator, require_searchable, search, tuning_for
 
 SIMULATIONS = 600
-_TUNING = Tuning(exploration=2.0)
 _POSITIONS_A_TASK = 128  # enough to fill the network's batch
 
 
@@ -51,7 +50,7 @@ class Agent:
         threads: int | None = None,
     ) -> None:
         self.game = game if isinstance(game, Game) else load_game(game)
-        requireposition(self.game, simulations)
+        require_searchable(self.game, simulations)
         self.evaluator = evaluator
         self.simulations = simulations  # for each move; 0 is the network alone
         self._threads = thread_count(threads)
@@ -89,9 +88,10 @@ class Agent:
 
     def _search(self, roots: Batch) -> Iterator[Batch]:
         rules = rules_of(self.game)
+        tuning = tuning_for(rules)
 
         def work(piece: Batch) -> Batch:
-            return search(rules, self.evaluator, piece, self.simulations, _TUNING)
+            return search(rules, self.evaluator, piece, self.simulations, tuning)
 
         pieces = roots.split(int(np.clip(-(-len(roots) // self._threads), 1, _POSITIONS_A_TASK)))
         if len(pieces) < 2:
@@ -133,7 +133,11 @@ def find_player(game: Game, name: str) -> Player:
     if stem != name and not number.isdecimal():
         raise SparringError(f"In {name!r}, the colon must be followed by a number of simulations.")
     simulations = int(number or SIMULATIONS)
-    return Agent(game, None, simulations) if stem.lower() == "mcts" else Agent.load(stem, simulations, game)
+    return (
+        Agent(game, None, simulations)
+        if stem.lower() == "mcts"
+        else Agent.load(stem, simulations, game)
+    )
 
 
 def _analysis(position: Position, verdict: Batch) -> Analysis:

@@ -20,38 +20,51 @@ from sparring.learn.memory import Memory
 from sparring.learn.run import Run
 from sparring.learn.schedule import Schedule
 from sparring.learn.selfplay import Recipe, new_log
-from sparring.learn.settings import Settings
+from sparring.learn.settings import Settings, memory_needed
 from sparring.learn.workers import SelfPlay
-from sparring.nets.evaluator import NetworkEvaluator, exact_evaluator, faster_precision, integer_evaluator
+from sparring.nets.evaluator import (
+    NetworkEvaluator,
+    exact_evaluator,
+    faster_precision,
+    integer_evaluator,
+)
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
-from sparring.search import Tuning
+from sparring.search import tuning_for
 
-_TUNING = Tuning()
 _CALIBRATION_ROWS = 1024
 _CATCH_UP_PASSES = 6  # over the stored positions, for a network that replaces a smaller one
 
 
 class AlphaZero:
     def __init__(
-        self, game: Game, settings: Settings, run: Run, pool: Executor, threads: int, display: TrainingDisplay
+        self,
+        game: Game,
+        settings: Settings,
+        run: Run,
+        pool: Executor,
+        threads: int,
+        display: TrainingDisplay,
     ) -> None:
         self.game, self.settings, self.run = game, settings, run
         self.pool, self.threads, self.display = pool, threads, display
         self.rules = rules_of(game)
-        self.recipe = Recipe(settings.simulations, settings.noise, settings.opening, settings.wander, settings.trace)
+        self.tuning = tuning_for(self.rules)
+        self.recipe = Recipe(
+            settings.simulations, settings.noise, settings.opening, settings.wander, settings.trace
+        )
 
         self.progress = Progress.of(run)
-        self.learner = self._new_learner()
+        self.learner = Learner.new(self.rules, settings)
         self.memory = Memory(self.rules, ReplayBuffer(settings.window, seed=settings.seed))
         self.self_play = SelfPlay(self.rules, settings.slots, settings.seed)
         self._restore()
         self.schedule = Schedule(settings, self.progress)
+        self._compile()
 
     def train(self, interrupted: Event) -> None:
         """Run until the budget is spent or `interrupted` is set, and save."""
-        self._compile()
         self.display.note(self._summary())
         self.run.rewind_metrics(self.progress.iteration)
         schedule = self.schedule
@@ -76,7 +89,7 @@ class AlphaZero:
             evaluator = self._evaluator()
             moves, stop = schedule.self_play_limits()
             examples, counts = self.self_play.play(
-                evaluator, _TUNING, self.recipe, moves, self.pool, self.threads, stop
+                evaluator, self.tuning, self.recipe, moves, self.pool, self.threads, stop
             )
             progress.games += counts["games"]
             progress.positions += counts["positions"]
@@ -90,7 +103,9 @@ class AlphaZero:
         with _timing(seconds, "evaluation"):
             if schedule.is_time_to_evaluate():
                 with schedule.evaluating():
-                    progress.evaluation = evaluation = evaluate(self.game, self._exact(), self.threads)
+                    progress.evaluation = evaluation = evaluate(
+                        self.game, self._exact(), self.threads
+                    )
         policy_loss, value_loss = np.mean(losses, axis=0).tolist() if losses else (None, None)
         return {
             **progress.model_dump(include={"iteration", "seconds", "games", "positions", "steps"}),
@@ -109,7 +124,11 @@ class AlphaZero:
         losses: list[tuple[float, float]] = []
         while len(losses) < steps and not stop():
             rate = self.schedule.next_rate()
-            losses.append(self.learner.step(self.memory, self.settings.batch_size, rate, self.pool, self.threads))
+            losses.append(
+                self.learner.step(
+                    self.memory, self.settings.batch_size, rate, self.pool, self.threads
+                )
+            )
         return losses
 
     def _exact(self) -> NetworkEvaluator:
@@ -124,11 +143,10 @@ class AlphaZero:
         if self.progress.precision is None:
             # A repeatable run cannot depend on a timing.
             timed = self.settings.precision == "auto" and not self.settings.iterations
-            self.progress.precision = faster_precision(weights, self.game.seats, typical) if timed else "int8"
+            self.progress.precision = (
+                faster_precision(weights, self.game.seats, typical) if timed else "int8"
+            )
         return integer_evaluator(weights, self.game.seats, typical)
-
-    def _new_learner(self) -> Learner:
-        return Learner.new(self.rules, self.settings)
 
     def _restore(self) -> None:
         encoding = survey(self.rules).encoding
@@ -138,7 +156,9 @@ class AlphaZero:
                 self.memory.buffer = checkpoint.load_replay(checkpoints[-1])
                 checkpoint.load_games(checkpoints[-1], self.self_play)
             else:
-                self.display.note("The state is laid out differently now, so new positions will be played.")
+                self.display.note(
+                    "The state is laid out differently now, so new positions will be played."
+                )
         self.progress.encoding = encoding
 
     def _grow_network(self) -> None:
@@ -146,18 +166,20 @@ class AlphaZero:
         if self.learner.network.shape.width >= self.settings.width or not len(self.memory):
             return
         self.display.note("Training a larger network from the stored positions.")
-        smaller, self.learner = self.learner, self._new_learner()
+        smaller, self.learner = self.learner, Learner.new(self.rules, self.settings)
         steps = math.ceil(_CATCH_UP_PASSES * len(self.memory) / self.settings.batch_size)
         self._learn(steps, lambda: self.schedule.is_over() or self.schedule.is_well_under_way())
         self.progress.precision = None
-        if self.schedule.is_over():  # interrupted: a half-taught network must not replace a good one
+        if (
+            self.schedule.is_over()
+        ):  # interrupted: a half-taught network must not replace a good one
             self.learner = smaller
 
     def _compile(self) -> None:
         """Call every kernel once, on scratch data, before the clock starts."""
         memory, self_play = Memory(self.rules, ReplayBuffer(1)), SelfPlay(self.rules, 1, 0)
         evaluator = self._exact()
-        self_play.play(evaluator, _TUNING, self.recipe._replace(simulations=1), 1, self.pool, 1)
+        self_play.play(evaluator, self.tuning, self.recipe._replace(simulations=1), 1, self.pool, 1)
         memory.add(new_log(self.rules, 2), keep=1)
         memory.sample(1)
         evaluate(self.game, evaluator, threads=1, games=1)
@@ -165,10 +187,10 @@ class AlphaZero:
     def _summary(self) -> str:
         settings, (unit, end) = self.settings, self.settings.budget
         verb = "Resuming" if self.progress.iteration else "Training"
-        budget = f"{settings.minutes:g} min" if unit == "seconds" else f"{end:g} iterations"
+        budget = f"{settings.minutes:.4g} min" if unit == "seconds" else f"{end:.0f} iterations"
         return (
             f"{verb} {self.game.name} in {self.run.folder}: {budget} on {self.threads} threads, "
-            f"network {settings.width} x {settings.blocks}, {settings.simulations} simulations a move."
+            f"in about {memory_needed(self.game, settings) / 1e9:.1f} GB."
         )
 
 

@@ -12,7 +12,7 @@ from sparring.errors import SparringError
 from sparring.games import load_game
 from sparring.learn.agent import Player, find_player
 from sparring.native import Array
-from sparring.native.streams import draw_fractions, new_streams
+from sparring.native.streams import draw_fractions, hash_rows, new_streams
 from sparring.rules import Game
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules, rules_of
@@ -38,10 +38,12 @@ def match(
     seed: int = 0,
     on_progress: Callable[[float], None] = lambda fraction: None,
 ) -> MatchResult:
-    """Play one agent in each seat. `games` is rounded up so that all take every seat equally often."""
+    """One agent for each seat. `games` is rounded up so that they all take each seat as often."""
     game = game if isinstance(game, Game) else load_game(game)
     if len(agents) != game.seats:
-        raise SparringError(f"{game.name} has {game.seats} seats, so needs as many agents, not {len(agents)}.")
+        raise SparringError(
+            f"{game.name} has {game.seats} seats, so needs as many agents, not {len(agents)}."
+        )
     if not 1 <= games <= MAX_GAMES or seed < 0:
         raise SparringError(f"A match has 1 to {MAX_GAMES:,} games, and a seed of 0 or more.")
     players = [find_player(game, str(a)) if isinstance(a, str | Path) else a for a in agents]
@@ -56,10 +58,12 @@ def match(
 
     points = (1 + np.take_along_axis(played.scores, starts.seating.argsort(axis=1), axis=1)) / 2
     means = points.mean(axis=0).tolist()
-    # Deterministic agents repeat a game when the openings run out, which is no new evidence.
-    evidence = len(np.unique(played.course + starts.seating[:, 0].astype(np.uint64)))
+    distinct = len(np.unique(played.course))
+    # Without luck a game comes again when the openings run out, and is then no new evidence.
+    lucky = game.has_chance or any(not getattr(player, "evaluator", None) for player in players)
+    evidence = len(starts) if lucky else seats * len(np.unique(openings.state, axis=0))
     intervals = [_wilson(mean, evidence) for mean in means]
-    return MatchResult(means, intervals, len(starts), distinct=len(np.unique(played.course)))
+    return MatchResult(means, intervals, len(starts), distinct)
 
 
 def play_games(
@@ -68,17 +72,15 @@ def play_games(
     starts: Batch,
     on_progress: Callable[[float], None] = lambda fraction: None,
 ) -> Batch:
-    """Play each of `starts` to its end. Returns `scores` [games, seats], and a hash of its `course`.
+    """Play each of `starts` to its end. Returns `scores` [games, seats] and `course`, a hash.
 
     A start has `state`, `ply`, `seating` (the player in each seat), and the streams `dice` for
     chance and `stream` for the players.
     """
     games, sieve = Batch.cat([starts]), Sieve(len(starts))
-    games.course = np.zeros(len(games), np.uint64)
+    games.course = hash_rows(games.state)
     played = Batch(scores=np.zeros((len(games), rules.game.seats)), course=games.course.copy())
     while True:
-        for word in games.state.T:
-            games.course = (games.course ^ games.course >> 29) * np.uint64(0x9E3779B97F4A7C15) + word
         turns = rules.inspect(games.state, games.ply)
         sieve.mark_dead(turns.mover == OVER)
         sieve.set_dead(played.scores, turns.scores)
@@ -98,7 +100,8 @@ def play_games(
                 actions[theirs] = player.act(games[theirs])
         _require_legal(rules.game, turns[~chance].legal, actions[~chance])
         games.state, games.ply = rules.step(games.state, actions), games.ply + 1
-        games.stream = games.stream * np.uint64(6364136223846793005) + np.uint64(1)
+        games.course = hash_rows(np.column_stack([games.course, games.state]))
+        games.stream = hash_rows(games.stream)[:, None]  # a new one for each move
 
 
 def _require_legal(game: Game, legal: Array, actions: Array) -> None:
@@ -113,11 +116,12 @@ def _openings(rules: Rules, count: int, seed: int) -> Batch:
     """`count` positions after the fewest random plies that make them all different.
 
     They stop at a third of a random game's length, beyond which the opening decides the game.
+    Where there is chance, that varies the games instead.
     """
     states, streams, plies = rules.starts(8 * count), new_streams(8 * count, seed, _OPENINGS), 0
-    chance = rules.game.outcomes or rules.game.deal  # which varies the games by itself
+    longest = 0 if rules.game.has_chance else int(survey(rules).length / 3)
     distinct = states[:1]
-    while not chance and len(distinct) < count and plies + 1 <= survey(rules).length / 3:
+    while len(distinct) < count and plies < longest:
         actions = rules.random_actions(rules.inspect(states, plies), draw_fractions(streams))
         following = rules.step(states, actions)
         if not (going := rules.inspect(following, plies + 1).mover != OVER).any():

@@ -5,17 +5,24 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 from safetensors.numpy import save
 
 from sparring.data import ReplayBuffer
 from sparring.data.archive import open_archive, save_archive
+from sparring.errors import SparringError
 from sparring.files import replacing
 from sparring.learn.learner import Learner
 from sparring.learn.run import NETWORK, Run, read_weights, reading
 from sparring.learn.workers import SelfPlay
 
-_OPTIMIZER, _REPLAY, _GAMES, _PROGRESS = "optimizer.safetensors", "replay.npz", "games.npz", "progress.json"
+_OPTIMIZER, _REPLAY, _GAMES, _PROGRESS = (
+    "optimizer.safetensors",
+    "replay.npz",
+    "games.npz",
+    "progress.json",
+)
 
 
 class Progress(BaseModel):
@@ -49,8 +56,11 @@ class Progress(BaseModel):
 def save_checkpoint(
     run: Run, progress: Progress, learner: Learner, replay: ReplayBuffer, self_play: SelfPlay
 ) -> None:
+    weights = learner.network.weights()
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise SparringError("The weights became NaN or infinite. Is learning_rate too high?")
     files = {
-        NETWORK: save(learner.network.weights()),
+        NETWORK: save(weights),
         _OPTIMIZER: save(learner.optimizer.state()),
         _PROGRESS: progress.model_dump_json(indent=2).encode(),
     }
@@ -59,12 +69,16 @@ def save_checkpoint(
             with replacing(folder / name) as file:
                 file.write(content)
         replay.save(folder / _REPLAY)
-        save_archive(folder / _GAMES, "SelfPlay", {"table": self_play.table, "pending": self_play.pending})
+        save_archive(
+            folder / _GAMES, "SelfPlay", {"table": self_play.table, "pending": self_play.pending}
+        )
 
 
 def load_learner(folder: Path, seats: int) -> Learner:
     with reading(folder):
-        return Learner.restore(read_weights(folder / NETWORK), read_weights(folder / _OPTIMIZER), seats)
+        return Learner.restore(
+            read_weights(folder / NETWORK), read_weights(folder / _OPTIMIZER), seats
+        )
 
 
 def load_replay(folder: Path) -> ReplayBuffer:

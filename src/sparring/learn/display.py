@@ -18,7 +18,9 @@ _SECONDS_BETWEEN_LINES = 10
 
 def error_console(quiet: bool = False) -> Console:
     # No markup: paths and names are the user's own text.
-    return Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    return Console(
+        stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False, soft_wrap=True
+    )
 
 
 class _CompilationNotice(event.Listener):  # type: ignore[misc]
@@ -48,7 +50,9 @@ class Display:
 
     def __init__(self, quiet: bool = False) -> None:
         self._console = error_console(quiet)
-        self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
+        self._live = Live(
+            console=self._console, auto_refresh=False, transient=True, redirect_stdout=False
+        )
         self._shown = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -76,9 +80,12 @@ class Display:
 
 
 class TrainingDisplay(Display):
-    def show_iteration(self, fraction: float, line: Mapping[str, Any], evaluation: Mapping[str, Any]) -> None:
+    def show_iteration(
+        self, fraction: float, line: Mapping[str, Any], evaluation: Mapping[str, Any]
+    ) -> None:
         minutes, seconds = divmod(round(line["seconds"]), 60)
-        work = f"{minutes}:{seconds:02}  {line['games']:,} games  {line['simulations_per_second']:,.0f} simulations/s"
+        work = f"{minutes}:{seconds:02}  {line['games']:,} games"
+        work += f"  {line['simulations_per_second']:,.0f} simulations/s"
         if line["policy_loss"] is not None:
             work += f"  loss {line['policy_loss']:.3f} policy, {line['value_loss']:.3f} value"
         self.show(fraction, work, describe_evaluation(evaluation))
@@ -89,5 +96,7 @@ def describe_score(score: float, interval: tuple[float, float]) -> str:
 
 
 def describe_evaluation(evaluation: Mapping[str, Any]) -> str:
-    scores = (f"{name} {describe_score(r['score'], r['interval'])}" for name, r in evaluation.items())
+    scores = (
+        f"{name} {describe_score(r['score'], r['interval'])}" for name, r in evaluation.items()
+    )
     return f"score without search: {', '.join(scores) or 'not yet measured'}"

@@ -16,12 +16,15 @@ _STEPS = 10_000_000  # of the rules, which the searching opponent may take in al
 
 
 def evaluate(game: Game, evaluator: Evaluator, threads: int, games: int = _GAMES) -> dict[str, Any]:
-    """The network alone, without search, against `random` and, unless games are too long, `mcts`."""
+    """The network alone against `random` and, unless games are too long, `mcts`."""
     network = Agent(game, evaluator, simulations=0, threads=threads)
     opponents = {"random": (find_player(game, "random"), games)}
     affordable = int(_STEPS / (_SIMULATIONS * (survey(rules_of(game)).length / 2) ** 2))
     if affordable >= _FEWEST_GAMES:
-        opponents[f"mcts:{_SIMULATIONS}"] = Agent(game, None, _SIMULATIONS, threads), min(games, affordable)
+        opponents[f"mcts:{_SIMULATIONS}"] = (
+            Agent(game, None, _SIMULATIONS, threads),
+            min(games, affordable),
+        )
     evaluation = {}
     for name, (opponent, count) in opponents.items():
         result = match(game, [network] + [opponent] * (game.seats - 1), count)

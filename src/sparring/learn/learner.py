@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from concurrent.futures import Executor
 
 import torch
@@ -13,14 +12,14 @@ from torch.nn import functional
 from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.learn.memory import Memory
+from sparring.learn.settings import Settings
 from sparring.nets.network import Network
 from sparring.nets.optimizer import Optimizer
 from sparring.nets.weights import Shape, Weights
-from sparring.learn.settings import Settings
 from sparring.rules.compiled import Rules
 from sparring.rules.survey import survey
 
-_VALUE_WEIGHT = float(os.environ.get("VW", 2))
+_VALUE_WEIGHT = 4
 _ROWS_A_THREAD = 256  # with fewer, threads spend their time waiting for the interpreter
 
 
@@ -38,7 +37,9 @@ class Learner:
     @staticmethod
     def new(rules: Rules, settings: Settings) -> Learner:
         game, size = rules.game, (settings.features, settings.width, settings.blocks)
-        network = Network(Shape(game.observation_size, game.mask_size, game.seats, *size), settings.seed)
+        network = Network(
+            Shape(game.observation_size, game.mask_size, game.seats, *size), settings.seed
+        )
         network.standardise(survey(rules).observations)
         return Learner(network)
 
@@ -49,7 +50,9 @@ class Learner:
         learner.optimizer.load(optimizer)
         return learner
 
-    def step(self, memory: Memory, rows: int, rate: float, pool: Executor, threads: int) -> tuple[float, float]:
+    def step(
+        self, memory: Memory, rows: int, rate: float, pool: Executor, threads: int
+    ) -> tuple[float, float]:
         """Learn from one batch. Returns its policy loss and its value loss."""
         threads = max(1, min(threads, rows // _ROWS_A_THREAD))
 
@@ -69,5 +72,7 @@ class Learner:
         """Cross-entropies, summed over the rows. A value v is read as a chance of (1 + v) / 2."""
         logits, values = self.network(lesson.observation)
         log_policy = torch.where(lesson.legal, logits, -1e9).log_softmax(dim=1)
-        value = functional.binary_cross_entropy_with_logits(2 * values, (1 + lesson.value) / 2, reduction="sum")
+        value = functional.binary_cross_entropy_with_logits(
+            2 * values, (1 + lesson.value) / 2, reduction="sum"
+        )
         return -(lesson.policy * log_policy).sum(), value / values.shape[1]

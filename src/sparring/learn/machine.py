@@ -4,6 +4,8 @@ import math
 import os
 from pathlib import Path
 
+import psutil
+
 from sparring.errors import SparringError
 
 MAX_THREADS = 256
@@ -15,9 +17,21 @@ def thread_count(asked: int | None = None) -> int:
         if not 1 <= asked <= MAX_THREADS:
             raise SparringError(f"Threads run from 1 to {MAX_THREADS}, not {asked}.")
         return asked
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    limit = Path("/sys/fs/cgroup/cpu.max")
-    quota, period = limit.read_text().split() if limit.exists() else ("max", "")
-    if quota != "max":
-        cores = min(cores, math.ceil(int(quota) / int(period)))
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    if limit := _container_limit("cpu.max"):
+        quota, period = limit
+        cores = min(cores, math.ceil(quota / period))
     return min(cores, MAX_THREADS)
+
+
+def memory_limit() -> int:
+    """In bytes."""
+    return min([psutil.virtual_memory().total, *_container_limit("memory.max")])
+
+
+def _container_limit(name: str) -> list[int]:
+    path = Path("/sys/fs/cgroup", name)
+    words = path.read_text().split() if path.exists() else ["max"]
+    return [] if "max" in words else [int(word) for word in words]

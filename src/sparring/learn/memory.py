@@ -19,7 +19,9 @@ class Memory:
 
     def add(self, examples: Batch, keep: int) -> None:
         """Take in one iteration's examples, and keep the newest `keep` positions."""
-        merged = merge_positions([self.buffer.all(), examples], key="key", average=("policy", "value"))
+        merged = merge_positions(
+            [self.buffer.all(), examples], key="key", average=("policy", "value")
+        )
         self.buffer.clear()
         self.buffer.add(merged[-keep:])
 
@@ -35,7 +37,9 @@ class Memory:
             _permute(observation[share], cells)
             _permute(rows.legal[share], actions)
             _permute(rows.policy[share], actions)
-        return Batch(observation=observation, legal=rows.legal, policy=rows.policy, value=rows.value)
+        return Batch(
+            observation=observation, legal=rows.legal, policy=rows.policy, value=rows.value
+        )
 
 
 def _permute(rows: Array, order: Array) -> None:

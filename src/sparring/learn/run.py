@@ -44,7 +44,9 @@ class GameRecord(BaseModel):
     def of(game: Game) -> GameRecord:
         fingerprint = survey(rules_of(game)).fingerprint
         built_in, options = game.source in BUILT_IN, dict(game.options)
-        return GameRecord(name=game.name, built_in=built_in, fingerprint=fingerprint, options=options)
+        return GameRecord(
+            name=game.name, built_in=built_in, fingerprint=fingerprint, options=options
+        )
 
 
 class RunRecord(BaseModel):
@@ -73,7 +75,9 @@ class Run:
         with reading(self.folder / _RECORD):
             content = tomllib.loads((self.folder / _RECORD).read_text("utf-8-sig"))
             if content["format"] > FORMAT:
-                raise SparringError(f"A newer version of Sparring wrote {self.folder}. Upgrade to open it.")
+                raise SparringError(
+                    f"A newer version of Sparring wrote {self.folder}. Upgrade to open it."
+                )
             return RunRecord.model_validate(content)
 
     def game(self, given: Game | str | Path | None = None) -> Game:
@@ -97,9 +101,13 @@ class Run:
         if ours.name != theirs.name:
             raise SparringError(f"{self.folder} is a run of {theirs.name}, not of {ours.name}.")
         if any(ours.options.get(name, value) != value for name, value in theirs.options.items()):
-            raise SparringError(f"{self.folder} has the options {theirs.options}, not {ours.options}.")
+            raise SparringError(
+                f"{self.folder} has the options {theirs.options}, not {ours.options}."
+            )
         if ours.fingerprint != theirs.fingerprint:
-            raise SparringError(f"{self.folder} was trained on other rules of {ours.name} than these.")
+            raise SparringError(
+                f"{self.folder} was trained on other rules of {ours.name} than these."
+            )
         return game
 
     def checkpoints(self) -> list[Path]:
@@ -125,7 +133,9 @@ class Run:
         if self.folder.exists() and not self.exists():
             ours = {_LOCK, _RECORD + PARTIAL}
             if not self.folder.is_dir() or {path.name for path in self.folder.iterdir()} - ours:
-                raise SparringError(f"{self.folder} is not a run and holds other things. Choose another --out.")
+                raise SparringError(
+                    f"{self.folder} is not a run and holds other things. Choose another --out."
+                )
         self.folder.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.folder / _LOCK).acquire(blocking=False)
@@ -165,7 +175,9 @@ class Run:
 
     def rewind_metrics(self, iteration: int) -> None:
         """Drop the lines of iterations that no checkpoint holds, and that will be run again."""
-        lines = [json.dumps(line) + "\n" for line in self.metrics() if line["iteration"] <= iteration]
+        lines = [
+            json.dumps(line) + "\n" for line in self.metrics() if line["iteration"] <= iteration
+        ]
         with replacing(self.folder / _METRICS) as file:
             file.write("".join(lines).encode())
 
@@ -177,7 +189,14 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except SparringError:
         raise
-    except (FileNotFoundError, KeyError, TypeError, ValueError, SafetensorError, zipfile.BadZipFile) as error:
+    except (
+        FileNotFoundError,
+        KeyError,
+        TypeError,
+        ValueError,
+        SafetensorError,
+        zipfile.BadZipFile,
+    ) as error:
         cause = " ".join(str(error).split())[:200]
         raise SparringError(f"{path} is damaged ({type(error).__name__}: {cause}).") from error
 

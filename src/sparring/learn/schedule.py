@@ -10,7 +10,7 @@ from sparring.learn.settings import Settings
 
 _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.7  # the learning rate falls in a line over this much of the schedule's end
-_WINDOW_SHARE = 0.25  # of all positions so far: the early ones are soon too weak to learn from
+_WINDOW_SHARE = 0.12  # of all positions so far: the early ones are soon too weak to learn from
 _SMALLEST_WINDOW = 30_000
 _SAVE_SECONDS = 20
 _EVALUATION_SHARE = 0.02  # of the time
@@ -25,7 +25,10 @@ class Schedule:
         self._timed = settings.iterations is None
         if progress.budget != settings.budget:
             progress.budget, progress.finished = settings.budget, False
-            progress.schedule_start, progress.schedule_steps = getattr(progress, settings.budget[0]), 0
+            progress.schedule_start, progress.schedule_steps = (
+                getattr(progress, settings.budget[0]),
+                0,
+            )
         self._saving = 0.0  # seconds that the last save took
         self.start(Event())
 
@@ -53,7 +56,9 @@ class Schedule:
         # The network changes fastest at first, so iterations start short.
         now = self._now()
         deadline = now + min(0.25 + now / 80, 5.0, max(self._seconds_left() / 2.5, 0.02))
-        return max(self._settings.window // 4, 1024), lambda: self._now() > deadline or self.is_over()
+        return max(
+            self._settings.window // 4, 1024
+        ), lambda: self._now() > deadline or self.is_over()
 
     def window(self) -> int:
         """How many of the newest positions to learn from."""
@@ -65,7 +70,9 @@ class Schedule:
         self._progress.steps += 1
         self._progress.schedule_steps += 1
         warmth = self._progress.schedule_steps / _WARM_UP_STEPS
-        return self._settings.learning_rate * min(1, warmth, max(0.02, (1 - self._through()) / _DECAY_SHARE))
+        return self._settings.learning_rate * min(
+            1, warmth, max(0.02, (1 - self._through()) / _DECAY_SHARE)
+        )
 
     def end_iteration(self) -> None:
         progress = self._progress
@@ -77,7 +84,9 @@ class Schedule:
         if progress.finished or not self._timed:
             every = max(1, int(progress.budget[1]) // _EVALUATIONS)
             return progress.finished or (progress.iteration - 1) % every == 0
-        rested = (progress.seconds - progress.evaluated_at) * _EVALUATION_SHARE >= progress.evaluating
+        rested = (
+            progress.seconds - progress.evaluated_at
+        ) * _EVALUATION_SHARE >= progress.evaluating
         return rested and not self._interrupted.is_set()
 
     @contextmanager

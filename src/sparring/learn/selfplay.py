@@ -2,20 +2,25 @@
 
 from collections.abc import Callable
 from typing import NamedTuple
-import math
 
 import numpy as np
 
 from sparring.data import Batch
 from sparring.native import Array
 from sparring.native.jit import inline, kernel
-from sparring.native.streams import new_streams, random_below, random_fraction, random_index, scramble
+from sparring.native.streams import (
+    new_streams,
+    random_below,
+    random_fraction,
+    random_index,
+    scramble,
+)
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import Handle, copy_row, inspect, play_randomly, step
 from sparring.rules.compiled import Rules
 from sparring.search import Evaluator, Searcher, Tuning
-from sparring.search.tree import DONE, IDLE, ROOT, NONE, Tree, edges_of, is_proven, plant, tree_at
-from sparring.search.verdict import read_verdict
+from sparring.search.tree import DONE, IDLE, ROOT, Tree, edges_of, plant, tree_at
+from sparring.search.verdict import read_lesson
 
 NEW = -1  # the ply of a slot whose next game has yet to start
 
@@ -29,7 +34,6 @@ class Recipe(NamedTuple):
     opening: int  # a game starts with up to this many random plies
     wander: float  # the chance that a move is drawn from the search's policy and not its best
     trace: float  # how much of a value target comes from the next move's: TD(lambda)
-    beta: float = 0.0
 
 
 class Table(NamedTuple):
@@ -61,7 +65,9 @@ class Harvest(NamedTuple):
 
 
 @inline
-def _open_game(table: Table, slot: int, rules: Handle, recipe: Recipe, stream: Array, spare: Array) -> None:
+def _open_game(
+    table: Table, slot: int, rules: Handle, recipe: Recipe, stream: Array, spare: Array
+) -> None:
     """Start a game, from spare[0], with a random opening that does not end it."""
     table.seed[slot] += np.uint64(1)
     stream[0] = scramble(table.seed[slot])
@@ -83,22 +89,7 @@ def _log_move(log: Log, row: int, slot: int, tree: Tree, rules: Handle, recipe: 
     for edge in edges_of(tree, ROOT):
         log.legal[row, edge.action] = True
     copy_row(tree.values[ROOT], log.value[row])
-    action = best = read_verdict(tree, log.policy[row])
-    root = tree.nodes[ROOT]
-    if recipe.beta > 0 and root.proof == NONE:
-        edges = edges_of(tree, ROOT)
-        total = 0.0
-        for position in range(root.count):
-            edge = edges[position]
-            q = tree.values[ROOT, root.mover] - 0.1
-            if position < root.tried:
-                q = tree.values[edge.child, root.mover]
-                if is_proven(tree, edge.child) and q <= -1:
-                    q = -3.0
-            log.policy[row, edge.action] = (edge.prior + 1e-4) ** 0.7 * math.exp(recipe.beta * q)
-            total += log.policy[row, edge.action]
-        for edge in edges:
-            log.policy[row, edge.action] /= total
+    action = best = read_lesson(tree, log.policy[row])
     if random_fraction(tree.stream) < recipe.wander:
         action = random_index(tree.stream, log.policy[row])
     log.sequel[row] = BEST if action == best else EXPLORED
@@ -208,7 +199,9 @@ def play_table(
     targets = np.full((rows, seats), np.nan, np.float32)
     _assign_targets(Log(**log), recipe.trace, np.full((len(table), seats), np.nan), targets)
     finished = ~np.isnan(targets[:, 0])
-    examples = Batch(key=log.key, mover=log.mover, legal=log.legal, policy=log.policy, value=targets)
+    examples = Batch(
+        key=log.key, mover=log.mover, legal=log.legal, policy=log.policy, value=targets
+    )
     counts = {
         "games": int((log.sequel >= ENDED).sum()),
         "cut_short": int((log.sequel == CUT_SHORT).sum()),

@@ -2,16 +2,31 @@
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from sparring.errors import SparringError, unknown
+from sparring.learn.machine import memory_limit
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
+from sparring.search import tree_bytes
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+
+_SLOTS_A_THREAD = 192
+_LIBRARY_BYTES = 500 << 20
+_WINDOW_BYTES = 200 << 20  # merging holds about four copies for a moment
+
+# For a budget of up to so many core-minutes: (features, width, blocks).
+_NETWORKS = [
+    (4, (256, 64, 2)),
+    (20, (512, 80, 2)),
+    (120, (768, 160, 3)),
+    (math.inf, (1024, 256, 4)),
+]
 
 
 class Settings(BaseModel):
@@ -36,14 +51,14 @@ class Settings(BaseModel):
     simulations: int = Field(ge=1, le=100_000)
     opening: int = Field(ge=0, le=1_000_000)
     noise: Fraction = 0.2
-    wander: Fraction = 0.3
-    trace: Fraction = 0.8
+    wander: Fraction = 0.1
+    trace: Fraction = 0.9
 
     # Learning.
     window: int = Field(ge=1, le=1_000_000_000)
-    batch_size: int = Field(1024, ge=1, le=1_000_000)
-    reuse: float = Field(3, gt=0, le=1000)
-    learning_rate: float = Field(0.008, ge=0)
+    batch_size: int = Field(2048, ge=1, le=1_000_000)
+    reuse: float = Field(3.5, gt=0, le=1000)
+    learning_rate: float = Field(0.012, ge=0)
 
     @property
     def budget(self) -> tuple[str, float]:
@@ -54,28 +69,53 @@ class Settings(BaseModel):
 def choose_settings(game: Game, threads: int, asked: Mapping[str, Any]) -> Settings:
     """The settings asked for, with defaults for the rest."""
     typical = survey(rules_of(game))
-    smallest = {"width": 1, "blocks": 0, "features": 0, "slots": 1, "simulations": 1, "opening": 0}
-    budget = _validate({**smallest, "window": 1, **asked})
+    derived = ("features", "width", "blocks", "slots", "simulations", "opening", "window")
+    budget = _validate({**dict.fromkeys(derived, 1), **asked})
     # In core-minutes. An iteration's work is fixed, so the threads do not add to it.
-    work = budget.iterations * budget.moves / 500_000 if budget.iterations else budget.minutes * threads
-    width, blocks, features = next(size for most, size in _NETWORKS if work <= most)
-    row_bytes = 8 * game.words + 5 * game.mask_size + 4 * game.seats + 16
+    work = (
+        budget.iterations * budget.moves / 500_000
+        if budget.iterations
+        else budget.minutes * threads
+    )
+    features, width, blocks = next(size for most, size in _NETWORKS if work <= most)
+    # Few enough games at once that most of them end within an iteration of fixed work.
+    finishable = budget.moves // math.ceil(typical.length) if budget.iterations else math.inf
     defaults = {
         "width": width,
         "blocks": blocks,
         "features": features,
-        "slots": min(256 * threads, max(1, budget.moves // math.ceil(typical.length))),
-        "simulations": int(min(max(32, 12 * math.sqrt(typical.branching)), 200)),
+        "slots": max(1, min(_SLOTS_A_THREAD * threads, finishable)),
+        "simulations": round(min(max(20, 8 * math.sqrt(typical.branching)), 200)),
         "opening": round(0.6 * typical.length),
-        "window": min(1_000_000, _WINDOW_BYTES // row_bytes),
+        "window": min(1_000_000, _WINDOW_BYTES // _row_bytes(game)),
     }
-    return _validate({**defaults, **asked})
+    settings = _validate({**defaults, **asked})
+    if (needed := memory_needed(game, settings)) > (available := memory_limit()):
+        raise SparringError(
+            f"These settings need about {needed / 1e9:,.1f} GB of memory, and there are "
+            f"{available / 1e9:,.1f}. Lower slots, simulations, window or the network's size."
+        )
+    return settings
 
 
-_WINDOW_BYTES = 200 << 20  # merging holds about three copies for a moment
+def memory_needed(game: Game, settings: Settings) -> int:
+    """A rough estimate of a run's peak, in bytes."""
+    in_flight = settings.slots * math.ceil(survey(rules_of(game)).length)
+    rows = 4 * settings.window + 3 * (in_flight + (settings.moves if settings.iterations else 0))
+    layers = [
+        game.observation_size,
+        settings.features,
+        *[settings.width] * (2 * settings.blocks + 1),
+        game.mask_size,
+    ]
+    parameters = sum(inputs * outputs for inputs, outputs in pairwise(layers))
+    network = 40 * parameters + 16 * settings.batch_size * sum(layers)
+    trees = settings.slots * tree_bytes(game, settings.simulations)
+    return _LIBRARY_BYTES + rows * _row_bytes(game) + network + trees
 
-# Up to so many core-minutes: (width, blocks, features).
-_NETWORKS = [(4, (64, 2, 256)), (20, (96, 2, 512)), (120, (160, 3, 768)), (math.inf, (256, 4, 1024))]
+
+def _row_bytes(game: Game) -> int:
+    return 8 * game.words + 5 * game.mask_size + 4 * game.seats + 16
 
 
 def _validate(values: Mapping[str, Any]) -> Settings:

@@ -68,7 +68,9 @@ def train(
     What is left out stays as the run has it, or else takes its default.
     """
     asked = dict(settings or {})
-    asked |= {name: value for name, value in (("minutes", minutes), ("seed", seed)) if value is not None}
+    asked |= {
+        name: value for name, value in (("minutes", minutes), ("seed", seed)) if value is not None
+    }
     threads = thread_count(threads)
     with announcing_compilation(quiet), TrainingDisplay(quiet) as display:
         game, run, asked = _find_game(game, out, asked)
@@ -81,7 +83,7 @@ def train(
             if record := _plan(run, game, asked, threads):
                 trainer = AlphaZero(game, Settings(**record.settings), run, pool, threads, display)
                 run.write_record(record, game)
-                with _deferring_interrupt(display) as interrupted:
+                with _deferring_interrupt() as interrupted:
                     trainer.train(interrupted)
                 if interrupted.is_set():
                     raise Interrupted(_outcome(run, game))
@@ -114,7 +116,10 @@ def _plan(run: Run, game: Game, asked: dict[str, Any], threads: int) -> RunRecor
     record, progress = run.record(), Progress.of(run)
     old = choose_settings(game, threads, record.settings)
     if "minutes" in asked or "iterations" in asked:
-        budget = {"minutes": asked.get("minutes", old.minutes), "iterations": asked.get("iterations")}
+        budget = {
+            "minutes": asked.get("minutes", old.minutes),
+            "iterations": asked.get("iterations"),
+        }
     else:
         budget = {"minutes": max(old.minutes, MINUTES), "iterations": old.iterations}
     new = choose_settings(game, threads, record.asked | asked | budget)
@@ -126,7 +131,9 @@ def _plan(run: Run, game: Game, asked: dict[str, Any], threads: int) -> RunRecor
             )
     unit, end = new.budget
     spent = getattr(progress, unit)
-    if spent >= end or (progress.finished and progress.budget[0] == unit and end <= progress.budget[1]):
+    if spent >= end or (
+        progress.finished and progress.budget[0] == unit and end <= progress.budget[1]
+    ):
         return None
     if run.checkpoints():
         # A new network must catch up first, which pays only if most of the budget is still ahead.
@@ -144,7 +151,9 @@ def _record(record: RunRecord, asked: dict[str, Any], settings: Settings) -> Run
 
 def _outcome(run: Run, game: Game) -> Training:
     progress = Progress.of(run)
-    totals = progress.model_dump(include={"games", "positions", "seconds", "evaluation", "finished"})
+    totals = progress.model_dump(
+        include={"games", "positions", "seconds", "evaluation", "finished"}
+    )
     return Training(game, run.folder, **totals)
 
 
@@ -161,7 +170,7 @@ def _single_threaded_torch(threads: int) -> Iterator[ThreadPoolExecutor]:
 
 
 @contextmanager
-def _deferring_interrupt(display: TrainingDisplay) -> Iterator[threading.Event]:
+def _deferring_interrupt() -> Iterator[threading.Event]:
     """Turn a first Ctrl-C into an event. A second one interrupts as usual."""
     interrupted = threading.Event()
     if threading.current_thread() is not threading.main_thread():

@@ -14,7 +14,7 @@ from sparring.search import Evaluator, Tuning
 
 
 class SelfPlay:
-    """The games in flight. They outlast an iteration, and any number of threads can take them up."""
+    """The games in flight. They outlast an iteration, and any number of threads can play them."""
 
     def __init__(self, rules: Rules, slots: int, seed: int) -> None:
         self.rules = rules

@@ -72,3 +72,16 @@ def draw_fractions(streams: Array) -> Array:
     fractions = np.empty(len(streams))
     _draw_each(streams, fractions)
     return fractions
+
+
+@kernel
+def _hash_each(rows: Array, hashes: Array) -> None:
+    for row in range(len(rows)):
+        hashes[row] = hash_words(rows[row])
+
+
+def hash_rows(rows: Array) -> Array:
+    """A 64-bit hash of each row of a uint64 matrix."""
+    hashes = np.empty(len(rows), np.uint64)
+    _hash_each(rows, hashes)
+    return hashes

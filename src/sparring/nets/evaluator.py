@@ -14,7 +14,7 @@ _TOLERANCE = 0.05
 
 
 class NetworkEvaluator:
-    """Observations to logits and values. It runs on the calling thread, and threads may share it."""
+    """Observations to logits and values. Runs on the calling thread; threads may share it."""
 
     def __init__(self, graph: FloatGraph, outputs: tuple[str, ...] = OUTPUTS) -> None:
         self.precision = "int8" if isinstance(graph, IntegerGraph) else "fp32"
@@ -44,8 +44,6 @@ def integer_evaluator(weights: Weights, seats: int, typical: Array) -> NetworkEv
     rough_logits, rough_values = evaluator(typical)
     policy_error = np.abs(_softmax(rough_logits) - _softmax(logits)).sum(axis=1).mean() / 2
     value_error = np.abs(rough_values - values).mean()
-    import os
-    if os.environ.get("QERR"): print("qerr", policy_error, value_error)
     return evaluator if max(policy_error, value_error) <= _TOLERANCE else NetworkEvaluator(graph)
 
 

@@ -93,7 +93,9 @@ class IntegerGraph(FloatGraph):
     is 0, the byte's own floor does the work of ReLU.
     """
 
-    def __init__(self, weights: Weights, shape: Shape, ranges: dict[str, tuple[float, float]]) -> None:
+    def __init__(
+        self, weights: Weights, shape: Shape, ranges: dict[str, tuple[float, float]]
+    ) -> None:
         self._scales: dict[str, tuple[float, int]] = {}  # of one step, and the byte that means 0
         for name, (low, high) in ranges.items():
             low, high = min(low, 0.0), max(high, 1e-3)
@@ -105,7 +107,9 @@ class IntegerGraph(FloatGraph):
         return self._node("QuantizeLinear", [INPUT, *self._scale(INPUT)], "bytes")
 
     def _linear(self, name: str, source: str, relu: bool) -> str:
-        return self._node("QGemm", self._operands(name, source) + self._scale(name), name, _MICROSOFT)
+        return self._node(
+            "QGemm", self._operands(name, source) + self._scale(name), name, _MICROSOFT
+        )
 
     def _square(self, name: str, source: str) -> str:
         factor = [source, *self._scale(source)]
@@ -125,7 +129,9 @@ class IntegerGraph(FloatGraph):
             np.rint(weight / steps).astype(np.int8),
             steps.astype(np.float32),
             np.zeros(len(steps), np.int8),
-            np.rint(bias / (steps * self._scales[source][0])).clip(-(2**30), 2**30).astype(np.int32),
+            np.rint(bias / (steps * self._scales[source][0]))
+            .clip(-(2**30), 2**30)
+            .astype(np.int32),
         )
         return [source, *self._scale(source), *map(self._constant, constants)]
 

@@ -4,7 +4,6 @@
 optimisers costs seconds.
 """
 
-import os
 from concurrent.futures import Executor
 
 import torch
@@ -12,11 +11,10 @@ from torch import Tensor, nn
 
 from sparring.nets.weights import Weights
 
-X = lambda k, d: float(os.environ.get(k, d))
-_MOMENTUM = X("MOM", 0.95)
+_MOMENTUM = 0.95
 _VARIANCE_DECAY = 0.99
-_WEIGHT_DECAY = X("WD", 0.05)
-_NS = int(X("NS", 4))
+_WEIGHT_DECAY = 0.05
+_NEWTON_SCHULZ_STEPS = 4
 
 
 class Optimizer:
@@ -28,11 +26,13 @@ class Optimizer:
             if not _is_hidden_matrix(name):
                 self._state[f"{name}.variance"] = torch.zeros_like(parameter)
 
-    def step(self, gradients: list[tuple[Tensor, ...]], rate: float, pool: Executor, threads: int) -> None:
+    def step(
+        self, gradients: list[tuple[Tensor, ...]], rate: float, pool: Executor, threads: int
+    ) -> None:
         """Apply the sum of several threads' gradients, each in the order of the parameters."""
         self._state["steps"] += 1
         work = list(zip(self._parameters, zip(*gradients, strict=True), strict=True))
-        work.sort(key=lambda item: _is_hidden_matrix(item[0]))  # so that threads share them evenly
+        work.sort(key=lambda item: item[1][0].numel())  # so that the threads get like shares
 
         def update_share(thread: int) -> None:
             with torch.no_grad():
@@ -55,23 +55,24 @@ class Optimizer:
         if _is_hidden_matrix(name):
             # Scaled to the size of Adam's typical step, so that one learning rate serves both.
             direction = _orthogonalize(gradient.lerp(momentum, _MOMENTUM))
-            parameter.sub_(direction, alpha=rate * X("MS", 0.2) * max(parameter.shape) ** 0.5)
+            parameter.sub_(direction, alpha=rate * 0.2 * max(parameter.shape) ** 0.5)
             return
         steps = int(self._state["steps"])
         variance = self._state[f"{name}.variance"].lerp_(gradient.square(), 1 - _VARIANCE_DECAY)
         correction = (1 - _VARIANCE_DECAY**steps) ** 0.5 / (1 - _MOMENTUM**steps)
-        parameter.addcdiv_(momentum, variance.sqrt().add_(1e-8), value=-rate * correction * X("AL",1))
+        parameter.addcdiv_(momentum, variance.sqrt().add_(1e-8), value=-rate * correction)
 
 
 def _is_hidden_matrix(name: str) -> bool:
-    return _NS > 0 and name.endswith("weight") and not name.startswith("head" if X("STEM", 1) else ("head", "stem"))
+    return name.endswith("weight") and not name.startswith("head")
 
 
 def _orthogonalize(matrix: Tensor) -> Tensor:
     """Push every singular value towards 1, by Newton-Schulz steps with Jordan's coefficients."""
     tall = matrix.shape[0] > matrix.shape[1]
     wide = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
-    for _ in range(_NS):
+    for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = wide @ wide.T
-        wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), wide, beta=3.4445)
+        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        wide = torch.addmm(wide, polynomial, wide, beta=3.4445)
     return wide.T if tall else wide

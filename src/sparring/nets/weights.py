@@ -21,4 +21,11 @@ class Shape(NamedTuple):
     def of(weights: Weights, seats: int) -> Shape:
         features, width = len(weights.get("features.bias", ())), len(weights["stem.bias"])
         blocks = sum(name.endswith("inner.weight") for name in weights)
-        return Shape(len(weights["centre"]), len(weights["head.bias"]) - seats, seats, features, width, blocks)
+        return Shape(
+            len(weights["centre"]),
+            len(weights["head.bias"]) - seats,
+            seats,
+            features,
+            width,
+            blocks,
+        )

@@ -77,11 +77,15 @@ def random_action(rules: Handle, mover: int, stream: Array) -> int:
     """After `inspect`: a chance outcome by its odds, a deal's seed, or any legal move."""
     if mover == DEAL:
         return int(random_below(stream, DEAL_SEEDS))
-    return random_index(stream, rules.odds) if mover == CHANCE else random_index(stream, rules.legal)
+    return (
+        random_index(stream, rules.odds) if mover == CHANCE else random_index(stream, rules.legal)
+    )
 
 
 @inline
-def play_randomly(rules: Handle, state: Array, ply: int, stop: int, stream: Array, spare: Array) -> int:
+def play_randomly(
+    rules: Handle, state: Array, ply: int, stop: int, stream: Array, spare: Array
+) -> int:
     """Play on in place to the end, or to the first decision from ply `stop`. Returns that ply."""
     mover = inspect(rules, state, ply)
     while mover != OVER and (ply < stop or mover < 0):

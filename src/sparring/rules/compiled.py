@@ -7,12 +7,13 @@ from functools import lru_cache
 import numpy as np
 
 from sparring.data import Batch
+from sparring.errors import RulesError
 from sparring.native import Array
 from sparring.rules import calls
 from sparring.rules.adapters import OVER
 from sparring.rules.compiler import compile_game
 from sparring.rules.game import CHANCE, DEAL, Game
-from sparring.rules.plain import PlainState, explain, run_rule
+from sparring.rules.plain import PlainState, explain, rehearse, run_rule
 
 
 class Rules:
@@ -20,14 +21,18 @@ class Rules:
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self._functions = compile_game(game)  # the machine code lives as long as these do
-
         self.start = np.zeros(game.words, np.uint64)
         state = PlainState(game, self.start)
         for name, value in game.initial.items():
             state[name] = value
         if game.start:
             run_rule(game, game.start, state)
+
+        try:
+            self._functions = compile_game(game)  # the machine code lives as long as these do
+        except RulesError:
+            rehearse(game, self.start)  # if plain Python fails too, its message is the clearer
+            raise
 
         self.key_mask = np.zeros(game.words, np.uint64)
         for name, (dtype, offset, *_) in (game.dtype.fields or {}).items():

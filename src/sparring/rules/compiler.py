@@ -6,7 +6,7 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from numba import cfunc, njit
-from numba.core.errors import NumbaError, NumbaWarning, UnsupportedBytecodeError
+from numba.core.errors import NumbaWarning
 
 from sparring.errors import RulesError
 from sparring.native.digest import digest, is_library, names_in, unwrap
@@ -21,7 +21,7 @@ def compile_game(game: Game) -> list[Any]:
     try:
         with warnings.catch_warnings(action="ignore", category=NumbaWarning):
             return [_entry(namespace[name]) for name in ("inspect_at", "step_at", "observe_at")]
-    except (NumbaError, UnsupportedBytecodeError) as error:
+    except Exception as error:  # not every failure of Numba's is a NumbaError
         raise RulesError(f"The rules of {game.name} cannot be compiled. {_gist(error)}") from error
 
 
@@ -78,7 +78,9 @@ def _compilable(value: Any, names: frozenset[str], done: dict[Any, Any]) -> Any:
         done[visit] = njit(boundscheck=not ours, **wrappers)(clone)
         for cell, original in zip(cells, originals, strict=True):
             cell.cell_contents = _compilable(original.cell_contents, names, done)
-    target.update({name: _compilable(source[name], names, done) for name in names if name in source})
+    target.update(
+        {name: _compilable(source[name], names, done) for name in names if name in source}
+    )
     return done[visit]
 
 

@@ -96,6 +96,10 @@ class Game:
         return repack_fields(np.dtype(self.state), recurse=True)
 
     @property
+    def has_chance(self) -> bool:
+        return self.odds is not None or self.deal is not None
+
+    @property
     def words(self) -> int:
         """The engine holds a state as this many uint64, zero-padded."""
         return -(-self.dtype.itemsize // 8)
@@ -126,7 +130,9 @@ class Game:
         for number, symmetry in enumerate(self.symmetries, 1):
             moved = symmetry(cells.reshape(self.observation_shape).copy(), actions.copy())
             first, second = (np.ravel(array) for array in moved)
-            rearranged = np.array_equal(np.sort(first), cells) and np.array_equal(np.sort(second), actions)
+            rearranged = np.array_equal(np.sort(first), cells) and np.array_equal(
+                np.sort(second), actions
+            )
             self._require(rearranged, f"symmetry {number} must only rearrange its two arrays")
             permutations.append((first.astype(np.int64), second.astype(np.int64)))
         return permutations

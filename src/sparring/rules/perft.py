@@ -25,7 +25,9 @@ def _list_branches(rules: Handle, state: Array, ply: int, branches: Array) -> in
 
 
 @kernel
-def _walk(rules: Handle, ply: int, states: Array, branches: Array, left: Array, level: int) -> tuple[int, int]:
+def _walk(
+    rules: Handle, ply: int, states: Array, branches: Array, left: Array, level: int
+) -> tuple[int, int]:
     """Go on depth first from `level`, whose state is new. Returns the count and the next level."""
     count = 0
     for _ in range(_BURST):
@@ -42,7 +44,9 @@ def _walk(rules: Handle, ply: int, states: Array, branches: Array, left: Array, 
     return count, level
 
 
-def perft(position: Position, depth: int, on_progress: Callable[[float], None] = lambda fraction: None) -> int:
+def perft(
+    position: Position, depth: int, on_progress: Callable[[float], None] = lambda fraction: None
+) -> int:
     """How many sequences of exactly `depth` moves and chance outcomes follow the position."""
     game = position.game
     if game.deal or len(game.parts) > 1:

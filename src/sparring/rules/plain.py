@@ -73,7 +73,7 @@ def explain(game: Game, fault: Array) -> RulesError:
     breach = None
     try:
         if function == INSPECT:
-            breach = run_rule(game, _inspect, game, state)
+            breach, _ = run_rule(game, _inspect, game, state)
         elif function == OBSERVE:
             run_rule(game, game.observe, state, argument, np.zeros(game.observation, np.float32))
         else:
@@ -85,23 +85,41 @@ def explain(game: Game, fault: Array) -> RulesError:
     return RulesError(f"In the game {game.name!r}, {breach}.\n{where}")
 
 
-def _inspect(game: Game, state: PlainState) -> str | None:
+def rehearse(game: Game, start: Array) -> None:
+    """Play a little of a game, so that a rule that raises as plain Python does so."""
+    state = PlainState(game, start.copy())
+    for _ in range(min(game.max_length, 100)):
+        _, choices = run_rule(game, _inspect, game, state)
+        if not choices:
+            return
+        run_rule(game, game.observe, state, 0, np.zeros(game.observation, np.float32))
+        run_rule(game, _step, game, state, choices[0])
+
+
+def _inspect(game: Game, state: PlainState) -> tuple[str | None, list[int]]:
+    """How the state breaks the contract, if it does; and an action that may follow, if any."""
     scores = np.zeros(game.seats)
     if game.result(state, scores):
-        return None if (abs(scores) <= 1).all() else f"the result {scores} is not within -1 to 1"
+        within = (abs(scores) <= 1).all()
+        return None if within else f"the result {scores} is not within -1 to 1", []
     seat = game.mover(state)
+    if seat == DEAL and game.deal:
+        return None, [0]
     if seat == CHANCE and game.odds:
         odds = np.zeros(game.outcomes)
         game.odds(state, odds)
-        holds = (odds >= 0).all() and abs(odds.sum() - 1) <= ODDS_TOLERANCE
-        return None if holds else f"the odds {odds} are not probabilities that sum to 1"
+        if (odds >= 0).all() and abs(odds.sum() - 1) <= ODDS_TOLERANCE:
+            return None, [int(odds.argmax())]
+        return f"the odds {odds} are not probabilities that sum to 1", []
     if not 0 <= seat < game.seats:
         needs = {CHANCE: "CHANCE without `odds`", DEAL: "DEAL without `deal`"}
-        return f"`mover` gives {needs.get(seat, f'{seat}, which is not one of its seats')}"
+        return f"`mover` gives {needs.get(seat, f'{seat}, which is not one of its seats')}", []
     mask = np.zeros(game.mask_size, bool)
     game.legal(state, mask)
     parts = np.split(mask, np.cumsum(game.parts)[:-1])
-    return None if all(map(np.any, parts)) else "an unfinished position has no legal move"
+    if not all(map(np.any, parts)):
+        return "an unfinished position has no legal move", []
+    return None, [int(np.ravel_multi_index([part.argmax() for part in parts], game.parts))]
 
 
 def _step(game: Game, state: PlainState, action: int) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from textwrap import shorten
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class Position:
 
     @staticmethod
     def read(game: Game, text: str = "") -> Position:
-        """The position in the game's own notation, or after these moves; with no text, the start."""
+        """The position in the game's notation, or after these moves; with no text, the start."""
         position = Position(game, rules_of(game).start.copy())
         try:
             if game.read_position and text.strip():
@@ -39,7 +40,9 @@ class Position:
                 for move in [word] if whole else word:
                     position = position.play(move)
         except ValueError as error:
-            raise SparringError(f"{text[:200]!r} is not a position of {game.name}. {error}") from error
+            raise SparringError(
+                f"{text[:200]!r} is not a position of {game.name}. {error}"
+            ) from error
         return position
 
     @property
@@ -66,12 +69,16 @@ class Position:
         """The action of each legal move, by its text. Chance outcomes are counted from 1."""
         game = self.game
         if len(game.parts) > 1:
-            raise SparringError(f"The moves of {game.name} have several parts, so cannot be listed.")
+            raise SparringError(
+                f"The moves of {game.name} have several parts, so cannot be listed."
+            )
         actions = np.flatnonzero((self.turn.odds if self.mover == CHANCE else self.turn.legal)[0])
         if game.move_text is None or self.mover == CHANCE:
             return {str(action + 1): action for action in actions.tolist()}
         state = PlainState(game, self.state.copy())
-        return {run_rule(game, game.move_text, state, action): action for action in actions.tolist()}
+        return {
+            run_rule(game, game.move_text, state, action): action for action in actions.tolist()
+        }
 
     def play(self, move: str) -> Position:
         """The position after a move, in either letter case."""
@@ -81,12 +88,16 @@ class Position:
         if self.over or self.mover == DEAL:
             reason = "the game is over" if self.over else "a random deal comes first"
         else:
-            reason = f"the legal moves are {', '.join(self.moves)}"
+            reason = (
+                f"the legal moves are {shorten(', '.join(self.moves), 300, placeholder=' ...')}"
+            )
         raise SparringError(f"Move {self.ply + 1} cannot be {move[:40]!r}: {reason}.")
 
     def after(self, action: int) -> Position:
         """The position after an action, a chance outcome or a deal's seed, unchecked."""
-        return Position(self.game, rules_of(self.game).step(self.state[None], action)[0], self.ply + 1)
+        return Position(
+            self.game, rules_of(self.game).step(self.state[None], action)[0], self.ply + 1
+        )
 
     def __str__(self) -> str:
         state = PlainState(self.game, self.state.copy())

@@ -29,7 +29,9 @@ class Survey:
 def survey(rules: Rules) -> Survey:
     game = rules.game
     behaviour, encoding = hashlib.sha256(), hashlib.sha256()
-    behaviour.update(repr((game.seats, game.parts, game.observation_size, game.max_length)).encode())
+    behaviour.update(
+        repr((game.seats, game.parts, game.observation_size, game.max_length)).encode()
+    )
     bits = np.random.PCG64(0)  # NumPy keeps the raw bits the same in every version
     states = rules.starts(_GAMES)
     sample = []
@@ -40,14 +42,18 @@ def survey(rules: Rules) -> Survey:
         seen = _observe(rules, states[deciding], turns[deciding].mover, turns[deciding].legal)
         for array in (turns.mover, turns.legal, turns.odds, turns.scores, seen):
             behaviour.update(np.rint(array * 4096.0).astype("<i8").tobytes())
-        sample.append(seen[:: 1 + min(game.max_length, _PLIES) * game.observation_size // 8192].copy())
+        sample.append(
+            seen[:: 1 + min(game.max_length, _PLIES) * game.observation_size // 8192].copy()
+        )
         encoding.update(states.tobytes())
         if not going.any():
             break
         plies += int(going.sum())
         decisions += int(deciding.sum())
         choices += int(turns.legal.sum())
-        actions = rules.random_actions(turns[going], (bits.random_raw(going.sum()) >> 11) * 2.0**-53)
+        actions = rules.random_actions(
+            turns[going], (bits.random_raw(going.sum()) >> 11) * 2.0**-53
+        )
         before, states = states[going], rules.step(states[going], actions)
         if not np.array_equal(states, rules.step(before, actions)):
             raise RulesError(f"In {game.name}, one move gave two results. Use CHANCE or DEAL.")
@@ -67,5 +73,7 @@ def _observe(rules: Rules, states: Array, seats: Array, legal: Array) -> Array:
         turns = rules.inspect(keys)
         same = np.array_equal(turns.mover, seats) and np.array_equal(turns.legal, legal)
         if not (same and np.array_equal(rules.observe(keys, seats), seen)):
-            raise RulesError(f"In {name}, `mover`, `legal` or `observe` reads a field outside `key`.")
+            raise RulesError(
+                f"In {name}, `mover`, `legal` or `observe` reads a field outside `key`."
+            )
     return seen

@@ -1,6 +1,21 @@
 """Batched tree search: PUCT with proofs, a value for each seat, and chance."""
 
-from sparring.search.searcher import Evaluator, Searcher, require_searchable, search
+from sparring.search.searcher import (
+    Evaluator,
+    Searcher,
+    require_searchable,
+    search,
+    tree_bytes,
+    tuning_for,
+)
 from sparring.search.tree import Tuning
 
-__all__ = ["Evaluator", "Searcher", "Tuning", "require_searchable", "search"]
+__all__ = [
+    "Evaluator",
+    "Searcher",
+    "Tuning",
+    "require_searchable",
+    "search",
+    "tree_bytes",
+    "tuning_for",
+]

@@ -7,13 +7,10 @@ import numpy as np
 from sparring.native import Array
 from sparring.native.jit import inline
 from sparring.native.streams import random_fraction
-from sparring.rules.calls import Handle, copy_row, inspect, step
 from sparring.rules.adapters import OVER
-from sparring.rules.game import CHANCE
+from sparring.rules.calls import Handle, inspect, step
 from sparring.search.tree import (
     CRAMPED,
-    DONE,
-    NONE,
     ROOT,
     SEARCHING,
     WAITING,
@@ -106,7 +103,9 @@ def descend(tree: Tree, rules: Handle, tuning: Tuning) -> None:
         if node.mover >= 0 and node.visits == 0:
             head.status = WAITING
             return
-        position = _select_move(tree, tuning, index) if node.mover >= 0 else _select_outcome(tree, index)
+        position = (
+            _select_move(tree, tuning, index) if node.mover >= 0 else _select_outcome(tree, index)
+        )
         if position < node.tried:
             head.cursor = tree.edges[node.first + position].child
         else:
@@ -117,7 +116,7 @@ def descend(tree: Tree, rules: Handle, tuning: Tuning) -> None:
 
 @inline
 def take_win(tree: Tree, rules: Handle) -> bool:
-    """If a move from the cursor wins at once, go there: that is cheaper than an estimate, and sure."""
+    """If a move from the cursor wins at once, go there: cheaper than an estimate, and sure."""
     head = tree.head[0]
     index, spare = head.cursor, tree.states[head.nodes]
     node = tree.nodes[index]
@@ -141,4 +140,6 @@ def add_noise(tree: Tree, spare: Array) -> None:
         spare[position] = (-math.log(1 - random_fraction(tree.stream))) ** power + 1e-9
         total += spare[position]
     for position in range(len(edges)):
-        edges[position].prior += tree.head[0].noise * (spare[position] / total - edges[position].prior)
+        edges[position].prior += tree.head[0].noise * (
+            spare[position] / total - edges[position].prior
+        )

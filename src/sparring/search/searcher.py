@@ -9,11 +9,12 @@ from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.native import Array
 from sparring.native.jit import inline, kernel
+from sparring.native.memory import prefetch
 from sparring.rules.calls import Handle, copy_row, observe
 from sparring.rules.compiled import Rules
 from sparring.rules.game import Game
+from sparring.rules.survey import survey
 from sparring.search import leaves
-from sparring.native.memory import prefetch
 from sparring.search.backup import back_up
 from sparring.search.descent import add_noise, descend, queue_next, take_win
 from sparring.search.tree import (
@@ -55,9 +56,20 @@ class Bench(NamedTuple):
 
 
 @inline
-def _answer(tree: Tree, rules: Handle, tuning: Tuning, bench: Bench, replied: bool, logits: Array, values: Array) -> bool:
-    """Give the WAITING cursor its priors and value, unless it must wait for the network."""
+def _answer(
+    tree: Tree,
+    rules: Handle,
+    tuning: Tuning,
+    bench: Bench,
+    replied: bool,
+    logits: Array,
+    values: Array,
+) -> bool:
+    """Get a value for the WAITING cursor. False if only the network can give one."""
     head, cache = tree.head[0], bench.cache
+    # However unlikely the network finds it, a search never overlooks a win in one move.
+    if head.cursor == ROOT and head.budget > 0 and not replied and take_win(tree, rules):
+        return True
     position_hash = leaves.hash_position(rules, tree.states[head.cursor])
     slot = leaves.slot_of(cache, position_hash)
     prefetch(cache.answers[slot].ctypes.data)  # beside the hash, and not after it
@@ -115,12 +127,17 @@ class Searcher:
     """A forest of `trees` searches for one thread. Without an evaluator it plays random games."""
 
     def __init__(
-        self, rules: Rules, evaluator: Evaluator | None, tuning: Tuning, streams: Array, simulations: int
+        self,
+        rules: Rules,
+        evaluator: Evaluator | None,
+        tuning: Tuning,
+        streams: Array,
+        simulations: int,
     ) -> None:
         game, trees = rules.game, len(streams)
         require_searchable(game, simulations)
         self.evaluator = evaluator
-        self.tuning = Tuning(*(type(a)(b) for a, b in zip(Tuning(), tuning)))
+        self.tuning = tuning
         self.evaluations = 0  # rows that the network has seen
         nodes, edges = _first_size(game, simulations)
         self.forest = Tree(
@@ -133,7 +150,8 @@ class Searcher:
             values=np.empty((trees, nodes, game.seats), np.float32),
         )
         width = game.seats + game.mask_size
-        slots = 1 << min(_CACHE_BYTES // (4 * width), 16 * trees * nodes).bit_length() if evaluator else 1
+        wanted = min(_CACHE_BYTES // (4 * width), 16 * trees * nodes) if evaluator else 0
+        slots = 1 << wanted.bit_length()
         self._bench = Bench(
             playouts=evaluator is None,
             cache=leaves.Cache(np.zeros(slots, np.uint64), np.empty((slots, width), np.float32)),
@@ -156,8 +174,13 @@ class Searcher:
             self._enlarge()
         if rows and self.evaluator:
             logits, values = self.evaluator(self._bench.observations[:rows])
-            if (logits.shape, values.shape) != ((rows, len(handle.legal)), (rows, len(handle.scores))):
-                raise ValueError("An evaluator returns logits [rows, actions], values [rows, seats].")
+            if (logits.shape, values.shape) != (
+                (rows, len(handle.legal)),
+                (rows, len(handle.scores)),
+            ):
+                raise ValueError(
+                    "An evaluator returns logits [rows, actions], values [rows, seats]."
+                )
             self._logits = np.ascontiguousarray(logits, np.float32)
             self._values = np.ascontiguousarray(values, np.float32)
             self.evaluations += rows
@@ -170,6 +193,12 @@ class Searcher:
         names = ("nodes", "states", "sums", "values") if crowded else ("edges",)
         doubled = {name: np.concatenate([getattr(forest, name)] * 2, axis=1) for name in names}
         self.forest = forest._replace(**doubled)
+
+
+def tuning_for(rules: Rules) -> Tuning:
+    """Looking ahead costs a step for every move, and pays where games are short and narrow."""
+    typical = survey(rules)
+    return Tuning(lookahead=typical.length * typical.branching < 250)
 
 
 def require_searchable(game: Game, simulations: int = 0) -> None:
@@ -189,7 +218,7 @@ def tree_bytes(game: Game, simulations: int) -> int:
 
 def _first_size(game: Game, simulations: int) -> tuple[int, int]:
     """Enough nodes unless chance adds some, and enough edges unless the game is wide."""
-    nodes = simulations + 8 + simulations // 2
+    nodes = simulations + simulations // 2 + 8  # a win found by looking ahead takes a second node
     return nodes, nodes * min(game.mask_size, 16) + max(game.mask_size, game.outcomes, DEAL_SAMPLES)
 
 
@@ -212,7 +241,7 @@ def search(
     evaluator: Evaluator | None,
     roots: Batch,
     simulations: int,
-    tuning: Tuning = Tuning(),  # noqa: B008 (a tuple)
+    tuning: Tuning,
 ) -> Batch:
     """Search each of `roots`, which has `state`, `ply` and `stream`, with a seat to move.
 
@@ -237,5 +266,7 @@ def search(
         forest = searcher.forest
         _read_all(forest, action, policy, value)
         proven, run = forest.nodes["proof"][:, ROOT] != NONE, forest.head["simulations"][:, 0]
-        verdicts.append(Batch(action=action, policy=policy, value=value, proven=proven, simulations=run))
+        verdicts.append(
+            Batch(action=action, policy=policy, value=value, proven=proven, simulations=run)
+        )
     return Batch.cat(verdicts)

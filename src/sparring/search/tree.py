@@ -61,8 +61,8 @@ EDGE = np.dtype(
 
 
 class Tuning(NamedTuple):
-    exploration: float = 1.5  # PUCT's constant, for values from -1 to 1
-    caution: float = 0.2  # an untried move counts as this much worse than its position
+    exploration: float = 1.0  # PUCT's constant, for values from -1 to 1
+    caution: float = 0.1  # an untried move counts as this much worse than its position
     lookahead: bool = False  # whether to try every move of a new node for a win at once
 
 

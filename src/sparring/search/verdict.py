@@ -1,8 +1,23 @@
 """What a finished search says about its root."""
 
+import math
+
 from sparring.native import Array
 from sparring.native.jit import inline
 from sparring.search.tree import NONE, ROOT, Tree, edges_of, is_proven
+
+_TILT = 10.0  # a move that is 0.1 better becomes e times as likely
+_FLATTENING = 0.7  # the power of the prior
+_DOUBT = 0.1  # an untried move is taken to be this much worse than the position
+
+
+@inline
+def _normalise(edges: Array, policy: Array) -> None:
+    total = 0.0
+    for edge in edges:
+        total += policy[edge.action]
+    for edge in edges:
+        policy[edge.action] /= total
 
 
 @inline
@@ -56,9 +71,27 @@ def read_verdict(tree: Tree, policy: Array) -> int:
     else:
         for edge in edges[root.tried :]:
             policy[edge.action] = edge.prior + 1e-12
-    total = 0.0
-    for edge in edges:
-        total += policy[edge.action]
-    for edge in edges:
-        policy[edge.action] /= total
+    _normalise(edges, policy)
     return edges[best].action
+
+
+@inline
+def read_lesson(tree: Tree, policy: Array) -> int:
+    """Like `read_verdict`, but write the policy that the network should learn.
+
+    A short search's visits mostly repeat the prior, so learning them makes the prior ever more
+    sure of itself. Instead the prior is flattened a little and tilted by the moves' values.
+    """
+    best = read_verdict(tree, policy)
+    root, edges = tree.nodes[ROOT], edges_of(tree, ROOT)
+    if is_proven(tree, ROOT):
+        return best
+    for position in range(len(edges)):
+        edge, value = edges[position], tree.values[ROOT, root.mover] - _DOUBT
+        if position < root.tried:
+            value = tree.values[edge.child, root.mover]
+        lost = position < root.tried and is_proven(tree, edge.child) and value <= -1
+        weight = (edge.prior + 1e-4) ** _FLATTENING * math.exp(_TILT * value)
+        policy[edge.action] = 0.0 if lost else weight
+    _normalise(edges, policy)
+    return best

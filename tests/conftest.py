@@ -1,0 +1,57 @@
+import io
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from sparring import train
+from sparring.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+TINY = {"iterations": 2, "moves": 256, "width": 16, "features": 32, "blocks": 1, "batch_size": 64}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """Keep the notes of which rules file a run came from out of the real home folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data-home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    if "SPARRING_DATA" not in os.environ:
+        pytest.skip("SPARRING_DATA does not name the folder of public test data")
+    return Path(os.environ["SPARRING_DATA"])
+
+
+@pytest.fixture(scope="session")
+def tic_tac_toe_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "tic-tac-toe"
+    return train("tic-tac-toe", out=folder, settings={"iterations": 20, "moves": 4096}, quiet=True)
+
+
+@pytest.fixture(scope="session")
+def connect_four_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "connect-four"
+    return train("connect-four", out=folder, settings={"iterations": 20, "moves": 8192}, quiet=True)
+
+
+@pytest.fixture
+def sparring(monkeypatch, capsys, tmp_path):
+    """Runs a command in this process, and returns its exit code, output and errors."""
+
+    def run(*arguments, typed=""):
+        monkeypatch.setattr(sys, "argv", ["sparring", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    monkeypatch.chdir(tmp_path)
+    return run

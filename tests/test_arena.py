@@ -1,0 +1,84 @@
+"""Matches credit the right agent, and say how much they prove."""
+
+import numpy as np
+import pytest
+from toys import DRAW, LOSS, WIN, Choice, Die, dealt_nim, nim, tree_game
+
+from sparring import Agent, SparringError, match
+from sparring.data import Batch
+from sparring.learn.agent import RandomPlayer
+from sparring.learn.arena import play_games
+from sparring.native.streams import new_streams
+from sparring.rules.compiled import rules_of
+
+
+class PerfectNim:
+    def act(self, roots):
+        return np.maximum(roots.state.view(np.int32)[:, 0] % 4 - 1, 0)
+
+
+class Always:
+    def __init__(self, action):
+        self.action = action
+
+    def act(self, roots):
+        return np.full(len(roots), self.action)
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_a_perfect_player_is_credited_with_every_won_position(seat):
+    states = [rules_of(nim(stones, seat)).start for stones in range(1, 30) if stones % 4]
+    count, game = len(states), nim(30)
+    starts = Batch(
+        state=states,
+        ply=[0] * count,
+        seating=[[seat, 1 - seat]] * count,
+        dice=new_streams(count, 0),
+        stream=new_streams(count, 1),
+    )
+    played = play_games(rules_of(game), [PerfectNim(), RandomPlayer(game)], starts)
+    assert (played.scores[:, seat] == 1).all()
+
+
+def test_swapping_the_agents_swaps_the_tally():
+    scores = match(nim(30), [PerfectNim(), Always(0)]).scores
+    assert scores[0] > 0.9
+    assert match(nim(30), [Always(0), PerfectNim()]).scores == scores[::-1]
+
+
+def test_three_agents_take_every_seat():
+    game = tree_game(Choice(0, [(-1, 1, 0), (1, -1, 0)]), seats=3)
+    result = match(game, [Always(1), Always(0), Always(0)], games=4)
+    assert result.games == 6
+    assert result.scores == pytest.approx([2.5 / 3, 0.5 / 3, 1.5 / 3])
+
+
+def test_a_hundred_games_differ_and_an_agent_draws_level_with_itself(connect_four_run):
+    agent = connect_four_run.agent(simulations=20)
+    result = match("connect-four", [agent, agent], games=100)
+    assert (result.scores, result.games) == ([0.5, 0.5], 100)
+    assert 45 <= result.distinct <= 50
+    assert result.intervals[0] == pytest.approx((0.404, 0.596), abs=0.005)  # Wilson, 50 of 100
+
+
+def test_repeats_of_one_game_do_not_narrow_the_interval(tic_tac_toe_run):
+    agent = tic_tac_toe_run.agent(simulations=0)
+    low, high = match("tic-tac-toe", [agent, agent], games=10_000).intervals[0]
+    assert high - low > 0.1
+
+
+def test_dice_follow_their_odds_and_every_game_is_evidence():
+    game = tree_game(Choice(0, [Die([(1,), (-1,)], odds=[0.3, 0.7])]), seats=1)
+    result = match(game, ["random"], games=4000)
+    low, high = result.intervals[0]
+    assert low < 0.3 < high < low + 0.03
+
+
+def test_search_beats_random_play_after_a_deal():
+    game = dealt_nim()
+    assert match(game, [Agent(game, simulations=300), "random"]).scores[0] > 0.8
+
+
+def test_an_illegal_move_is_an_error_and_not_a_loss():
+    with pytest.raises(SparringError, match="illegal move"):
+        match(tree_game(Choice(0, [WIN, DRAW, LOSS])), [Always(4), Always(0)])

@@ -1,0 +1,128 @@
+"""The examples that self-play makes, and the window that keeps them."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from toys import DRAW, LOSS, WIN, Choice, constant, endless, tree_game
+
+from sparring import Position, load_game
+from sparring.data import Batch, ReplayBuffer
+from sparring.learn.memory import Memory
+from sparring.learn.selfplay import Recipe
+from sparring.learn.workers import SelfPlay
+from sparring.rules.compiled import rules_of
+from sparring.search import Tuning
+
+RECIPE = Recipe(simulations=32, noise=0.2, opening=0, wander=0.3, trace=0.8)
+
+
+def play(game, moves, slots=1, threads=1, evaluator=None, recipe=RECIPE, self_play=None):
+    self_play = self_play or SelfPlay(rules_of(game), slots, seed=0)
+    with ThreadPoolExecutor(threads) as pool:
+        return self_play.play(evaluator or constant(game), Tuning(), recipe, moves, pool, threads)
+
+
+def test_both_positions_of_a_double_move_are_won_for_the_mover():
+    examples, counts = play(tree_game(Choice(0, [DRAW, Choice(0, [LOSS, WIN])])), moves=2)
+    assert counts["games"] == 1
+    assert examples.value.tolist() == [[1, -1], [1, -1]]
+    assert examples.policy.argmax(axis=1).tolist() == [1, 1]
+
+
+def test_values_run_from_the_mover_on():
+    game = tree_game(Choice(1, [Choice(2, [(0.25, 0.5, -1)])]), seats=3)
+    assert play(game, moves=2)[0].value.tolist() == [[0.5, -1, 0.25], [-1, 0.25, 0.5]]
+
+
+def test_every_target_of_a_drawn_game_is_zero():
+    game = tree_game(Choice(0, [LOSS, Choice(1, [WIN, Choice(0, [DRAW, LOSS])])]))
+    examples, _ = play(game, moves=30, evaluator=constant(game, value=0.7))
+    assert len(examples) == 30
+    assert not examples.value.any()
+
+
+def test_a_target_mixes_the_search_value_with_what_followed():
+    game = tree_game(Choice(0, [Choice(0, [Choice(0, [WIN])])]))
+    examples, _ = play(game, moves=3, recipe=RECIPE._replace(simulations=1, trace=0.5))
+    assert examples.value[:, 0].tolist() == [0.25, 0.5, 1]  # only the last search sees the win
+
+
+def test_the_policy_target_leans_to_better_values_and_drops_lost_moves():
+    going_on = Choice(1, [Choice(0, [DRAW] * 6)] * 6)
+    game = tree_game(Choice(0, [LOSS, (0.1, -0.1), going_on]))
+    examples, _ = play(game, moves=1, recipe=RECIPE._replace(simulations=8, noise=0, wander=0))
+    assert examples.policy[0, :3] == pytest.approx([0, np.e / (1 + np.e), 1 / (1 + np.e)])
+
+
+def test_a_game_without_an_end_is_cut_short():
+    examples, counts = play(endless(max_length=50), moves=120)
+    assert (counts["games"], counts["cut_short"], len(examples)) == (2, 2, 100)
+
+
+def test_unfinished_games_carry_over_without_losing_a_move():
+    game = load_game("connect-four")
+    self_play, made, played = SelfPlay(rules_of(game), 16, seed=0), 0, 0
+    for threads in (1, 2, 3, 2):
+        examples, counts = play(game, 150, threads=threads, self_play=self_play)
+        made, played = made + len(examples), played + counts["positions"]
+    assert 0 < made == played - len(self_play.pending)
+
+
+def test_a_game_is_the_same_on_any_thread_and_differs_from_the_others():
+    def first_moves(threads):
+        self_play = SelfPlay(rules_of(game), 8, seed=0)
+        play(game, 8 * 12, threads=threads, recipe=RECIPE._replace(opening=30), self_play=self_play)
+        log = self_play.pending
+        return [
+            log.key[log.slot == slot][:4].tobytes() + log.policy[log.slot == slot][:4].tobytes()
+            for slot in range(8)
+        ]
+
+    game = endless(max_length=1000)
+    assert first_moves(1) == first_moves(2)
+    assert len(set(first_moves(1))) == 8
+
+
+def test_the_network_gets_full_batches_of_live_games():
+    game, sizes = load_game("connect-four"), []
+
+    def evaluator(observations):
+        sizes.append(len(observations))
+        return constant(game)(observations)
+
+    _, counts = play(game, 4000, 64, evaluator=evaluator, recipe=RECIPE._replace(opening=10))
+    assert counts["games"] > 128
+    assert np.mean(sizes) >= 48
+
+
+def examples_of(game, *rows):
+    return Batch.stack(
+        {
+            "key": Position.read(game, text).state,
+            "mover": np.int8(len(text) % 2),
+            "legal": np.ones(7, bool),
+            "policy": np.eye(7, dtype=np.float32)[action],
+            "value": np.float32([value, -value]),
+        }
+        for text, action, value in rows
+    )
+
+
+def test_the_window_averages_within_an_iteration_and_replaces_across_them():
+    game = load_game("connect-four")
+    memory = Memory(rules_of(game), ReplayBuffer(10))
+    memory.add(examples_of(game, ("1", 0, 1), ("2", 0, 0.5), ("3", 0, 0.25)), keep=10)
+    memory.add(
+        examples_of(game, ("123", 0, 1), ("321", 1, 1), ("123", 1, -1), ("2", 6, -1)), keep=3
+    )
+    stored = memory.buffer.all()
+    assert stored.value[:, 0] == pytest.approx([0.25, 1 / 3, -1])
+    assert stored.policy[1, :2] == pytest.approx([1 / 3, 2 / 3])
+
+
+def test_a_lesson_mirrors_the_board_and_the_policy_together():
+    game = load_game("connect-four")
+    lesson = Memory(rules_of(game), ReplayBuffer(1)).lesson(examples_of(game, *[("1", 1, 1)] * 2))
+    assert lesson.observation.argmax(axis=1).tolist() == [42 + 0, 42 + 6]
+    assert lesson.policy.argmax(axis=1).tolist() == [1, 5]
