@@ -77,8 +77,11 @@ def time_buffer(
 
 
 def time_update(update: Callable, capacity: int) -> float:
-    update(np.arange(capacity), random.random(capacity) + 0.01)
-    indices, priorities = random.integers(capacity, size=(64, CALL)), random.random(CALL) + 0.01
+    update(np.arange(capacity), random.random(capacity, np.float32) + 0.01)
+    indices, priorities = (
+        random.integers(capacity, size=(64, CALL)),
+        random.random(CALL, np.float32) + 0.01,
+    )
     return microseconds(lambda: update(indices[random.integers(64)], priorities))
 
 
@@ -216,7 +219,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", default=[*SIZES, "merge", "bucket"])
     logging.disable(logging.INFO)
-    torch.set_num_threads(1)
     for part in parser.parse_args().only:
         {"merge": time_merging, "bucket": time_bucketing}.get(
             part, partial(compare_with_peers, part)

@@ -21,10 +21,10 @@ import pgx
 from pgx.experimental import auto_reset
 
 from sparring import Position, load_game, train
-from sparring.learn.machine import thread_count
 from sparring.learn.run import Run
 from sparring.learn.selfplay import Recipe
 from sparring.learn.workers import SelfPlay
+from sparring.machine import thread_count
 from sparring.nets.evaluator import exact_evaluator, integer_evaluator
 from sparring.nets.weights import Weights
 from sparring.rules.compiled import rules_of
@@ -136,7 +136,7 @@ def main() -> None:
     peers = {
         f"mctx {policy.__name__}, batch {batch}": peer(weights, policy, batch, simulations)
         for policy in (mctx.muzero_policy, mctx.gumbel_muzero_policy)
-        for batch in (64, 256, 1024, 4096)
+        for batch in (256, 512, 1024, 2048, 4096)
     }
     screened = {name: measure(1)[0] for name, measure in peers.items()}
     print(*(f"{name}: {rate:,.0f}" for name, rate in screened.items()), sep="\n")

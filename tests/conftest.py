@@ -33,7 +33,7 @@ def data():
 @pytest.fixture(scope="session")
 def tic_tac_toe_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "tic-tac-toe"
-    return train("tic-tac-toe", out=folder, settings={"iterations": 20, "moves": 4096}, quiet=True)
+    return train("tic-tac-toe", out=folder, settings={"iterations": 20}, quiet=True)
 
 
 @pytest.fixture(scope="session")

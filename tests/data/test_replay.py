@@ -50,6 +50,14 @@ def test_the_ring_agrees_with_a_deque(capacity, sizes):
         assert set(rows.id) == set(model)
 
 
+def test_rows_large_enough_for_several_threads_arrive_whole():
+    images = np.random.default_rng(0).integers(256, size=(23, 1 << 20), dtype=np.uint8)
+    buffer = ReplayBuffer(20)
+    buffer.add(Batch(image=images[:2]))
+    buffer.add(Batch(image=images[2:]))
+    assert np.array_equal(buffer.all().image, images[3:])
+
+
 def test_a_single_row_and_tensors_can_be_added():
     buffer = ReplayBuffer(5)
     buffer.add(Batch.row(obs=np.zeros(4, np.float32), reward=1.0))

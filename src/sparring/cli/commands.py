@@ -81,21 +81,17 @@ def analyze(
     from sparring.learn.agent import Agent
     from sparring.learn.display import Display, announcing_compilation
 
-    with announcing_compilation():
+    with announcing_compilation(), Display() as display:
         agent = Agent.load(run, simulations, rules)
-        texts = positions or ([] if file else [""])
-        listed = read_positions(agent, file) if file else []
-        with Display() as display:
-            analyses = []
-            for analysis in agent.analyze_all([*texts, *(position for _, position in listed)]):
-                analyses.append(analysis)
-                display.show(len(analyses) / (len(texts) + len(listed)))
-    for text, analysis in zip([*texts, *(text for text, _ in listed)], analyses, strict=True):
-        _show(
-            as_json,
-            {"position": text, **vars(analysis)},
-            f"{text or 'start'}: {describe_analysis(analysis)}",
-        )
+        named = [(text, agent.position(text)) for text in positions or ([] if file else [""])]
+        named += read_positions(agent, file, display) if file else []
+        analyses = []
+        for analysis in agent.analyze_all(position for _, position in named):
+            analyses.append(analysis)
+            display.show(len(analyses) / len(named), "searching")
+    for (text, _), analysis in zip(named, analyses, strict=True):
+        summary = f"{text or 'start'}: {describe_analysis(analysis)}"
+        _show(as_json, {"position": text, **vars(analysis)}, summary)
 
 
 def match(

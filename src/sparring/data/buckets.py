@@ -1,7 +1,6 @@
 """Batches of examples of similar length."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -29,6 +28,17 @@ def _cut(lengths: Array, rows: int, tokens: int, spread: int, cuts: Array) -> in
             count += 1
     cuts[count] = len(lengths)
     return count + 1
+
+
+@kernel
+def _shuffle_equals(order: Array, lengths: Array, fractions: Array) -> None:
+    """Fisher-Yates within each run of equal lengths."""
+    start = 0
+    for index in range(len(order)):
+        if lengths[index] != lengths[start]:
+            start = index
+        other = start + int(fractions[index] * (index - start + 1))
+        order[index], order[other] = order[other], order[index]
 
 
 class LengthBuckets:
@@ -70,10 +80,10 @@ class LengthBuckets:
         if not 0 <= rank < world_size:
             raise ValueError(f"Rank {rank} is not one of {world_size}.")
         self.seed, self.epoch, self.rank, self.world_size = seed, 0, rank, world_size
-        self._lengths = lengths.astype(np.uint32)
+        self._order = _sorting_order(lengths.astype(np.uint32))
+        self._ordered = ordered = lengths[self._order].astype(np.int64)
 
         # Filling from the shortest and from the longest both give the fewest batches possible.
-        ordered = self._lengths[_sorting_order(self._lengths)].astype(np.int64)
         bounds = [
             _UNLIMITED if limit is None else int(min(limit, _UNLIMITED))
             for limit, _ in limits.values()
@@ -91,17 +101,17 @@ class LengthBuckets:
 
     def __iter__(self) -> Iterator[list[int]]:
         random = np.random.default_rng([self.seed, self.epoch])
-        order = random.permutation(len(self._lengths))
-        order = order[_sorting_order(self._lengths[order])]
+        order = self._order.copy()
+        _shuffle_equals(order, self._ordered, random.random(len(order)))
         # Changing from one filling to the other moves the short batch, and so the other cuts.
         change = random.integers(1, len(self._rising) + 1)
         cuts = np.concatenate([self._rising[:change], self._falling[change:]])
         while len(cuts) - 1 < self._total:
             largest = np.diff(cuts).argmax()
             cuts = np.insert(cuts, largest + 1, (cuts[largest] + cuts[largest + 1]) // 2)
-        spans = list(pairwise(cuts.tolist()))
-        for batch in random.permutation(len(spans))[self.rank :: self.world_size].tolist():
-            yield order[slice(*spans[batch])].tolist()
+        ours = random.permutation(len(cuts) - 1)[self.rank :: self.world_size]
+        for start, end in zip(cuts[ours].tolist(), cuts[ours + 1].tolist(), strict=True):
+            yield order[start:end].tolist()
 
 
 def _cuts(ordered: Array, bounds: list[int]) -> Array:

@@ -4,26 +4,35 @@ A sampled row costs a trip to main memory for each place that it is read from. W
 fields side by side that is one trip, and the next rows' trips can start early.
 """
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from sparring.data.arrays import cast, to_numpy
 from sparring.data.batch import Batch, assemble, check_names
+from sparring.machine import thread_count
 from sparring.native import Array
 from sparring.native.jit import kernel
 from sparring.native.memory import copy, prefetch
 
 _LINE = 64  # bytes in a cache line
+_BYTES_A_THREAD = 4 << 20  # less is copied sooner than a thread starts
+_MOST_THREADS = 4  # enough to use up the memory's bandwidth
 _ROWS_AHEAD = 8
 _BYTES_AHEAD = 1024  # further into a row, the processor's own prefetcher has taken over
 
 
 @kernel
-def _gather(addresses: Array, spans: Array, row_size: int, out: Array) -> None:
-    """Copy the rows at `addresses` into `out`, one contiguous block for each field."""
+def _gather(
+    addresses: Array, spans: Array, row_size: int, out: Array, first: int, end: int
+) -> None:
+    """Copy the rows at `addresses[first:end]` into `out`, which has a block for each field."""
     count, start = len(addresses), np.int64(out.ctypes.data)
-    for row in range(count):
+    for row in range(first, end):
         if row + _ROWS_AHEAD < count:
             for offset in range(0, min(row_size, _BYTES_AHEAD) + _LINE - 1, _LINE):
                 prefetch(addresses[row + _ROWS_AHEAD] + min(offset, row_size - 1))
@@ -59,7 +68,7 @@ class Layout:
         """The fields of `rows` (uint8, [rows, row_size]), as views."""
 
         def view(plan: dict[str, Any]) -> Batch:
-            fields = {}
+            fields: dict[str, Any] = {}
             for name, place in plan.items():
                 if isinstance(place, dict):
                     fields[name] = view(place)
@@ -74,8 +83,30 @@ class Layout:
     def gather(self, addresses: Array) -> Batch:
         """Copies of the rows at these addresses, in the addresses' shape."""
         out = np.empty(addresses.size * self.row_size, np.uint8)
-        _gather(addresses.ravel(), self._span_array, self.row_size, out)
+        gather = partial(_gather, addresses.ravel(), self._span_array, self.row_size, out)
+        self._copy(gather, addresses.size)
         return _carve(self._plan, out, addresses.shape, addresses.size)
+
+    def write(self, pairs: list[tuple[Array, Array]], slot: int, row: int, count: int) -> None:
+        """Copy `count` rows of each field, from `row` on, into its column from `slot` on."""
+
+        def assign(first: int, end: int) -> None:
+            for column, field in pairs:
+                column[slot + first : slot + end] = field[row + first : row + end]
+
+        self._copy(assign, count)
+
+    def _copy(self, work: Callable[[int, int], None], count: int) -> None:
+        """Call `work(first, end)` over `count` rows; if they are large, on several cores."""
+        threads = min(count * self.row_size // _BYTES_A_THREAD, _MOST_THREADS)
+        if threads < 2 or (threads := min(threads, thread_count())) < 2:
+            return work(0, count)
+        mine, *others = pairwise(count * share // threads for share in range(threads + 1))
+        with ThreadPoolExecutor(threads - 1) as pool:  # a new one, as none survives a fork
+            futures = [pool.submit(work, *span) for span in others]
+            work(*mine)
+            for future in futures:
+                future.result()
 
 
 def pair_up(columns: Batch, batch: Batch, rows: Array, path: str = "") -> list[tuple[Array, Array]]:

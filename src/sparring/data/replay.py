@@ -57,19 +57,17 @@ class ReplayBuffer:
     def add(self, batch: Fields) -> Array:
         """Store a batch or a single row, over the oldest rows if full. Returns the slots used."""
         batch = as_rows(batch)
-        if self.layout is None:
-            if not batch:
-                return np.arange(0)
-            self._allocate(batch)
+        if self.layout is None and not batch:
+            return np.arange(0)
+        layout = self.layout or self._allocate(batch)
         pairs = pair_up(self._columns, batch, self._rows)
         count = min(len(batch), self.capacity)
         skipped = len(batch) - count  # these would be overwritten by the same batch
         start = (self._next + skipped) % self.capacity
         before_seam = min(count, self.capacity - start)
-        for column, field in pairs:
-            column[start : start + before_seam] = field[skipped : skipped + before_seam]
-            if before_seam < count:
-                column[: count - before_seam] = field[skipped + before_seam :]
+        layout.write(pairs, start, skipped, before_seam)
+        if before_seam < count:
+            layout.write(pairs, 0, skipped + before_seam, count - before_seam)
         self._next = (start + count) % self.capacity
         self._length = min(self._length + count, self.capacity)
         slots = np.arange(start, start + count)
@@ -186,11 +184,12 @@ class ReplayBuffer:
         vars(self).update(state)
         self._attach(self._rows)
 
-    def _allocate(self, example: Batch) -> None:
+    def _allocate(self, example: Batch) -> Layout:
         layout = Layout(example)
         rows = np.zeros((self.capacity, layout.row_size), np.uint8)
         self.layout = layout
         self._attach(rows)
+        return layout
 
     def _attach(self, rows: Array) -> None:
         self._rows, self.address = rows, rows.ctypes.data

@@ -13,8 +13,8 @@ import numpy as np
 from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.games import load_game
-from sparring.learn.machine import thread_count
 from sparring.learn.run import NETWORK, Run, reading
+from sparring.machine import thread_count
 from sparring.native import Array
 from sparring.native.streams import draw_fractions, new_streams
 from sparring.nets.evaluator import exact_evaluator

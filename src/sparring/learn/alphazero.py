@@ -153,7 +153,7 @@ class AlphaZero:
         if checkpoints := self.run.checkpoints():
             self.learner = checkpoint.load_learner(checkpoints[-1], self.game.seats)
             if self.progress.encoding == encoding:
-                self.memory.buffer = checkpoint.load_replay(checkpoints[-1])
+                self.memory.buffer = checkpoint.load_replay(checkpoints[-1], self.settings.window)
                 checkpoint.load_games(checkpoints[-1], self.self_play)
             else:
                 self.display.note(

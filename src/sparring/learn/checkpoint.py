@@ -81,9 +81,14 @@ def load_learner(folder: Path, seats: int) -> Learner:
         )
 
 
-def load_replay(folder: Path) -> ReplayBuffer:
+def load_replay(folder: Path, capacity: int) -> ReplayBuffer:
     with reading(folder / _REPLAY):
-        return ReplayBuffer.load(folder / _REPLAY)
+        saved = ReplayBuffer.load(folder / _REPLAY)
+    if saved.capacity == capacity:
+        return saved
+    resized = ReplayBuffer(capacity)
+    resized.add(saved.all())
+    return resized
 
 
 def load_games(folder: Path, self_play: SelfPlay) -> None:

@@ -57,7 +57,7 @@ class Schedule:
         now = self._now()
         deadline = now + min(0.25 + now / 80, 5.0, max(self._seconds_left() / 2.5, 0.02))
         return max(
-            self._settings.window // 4, 1024
+            self._settings.window // 2, 1024
         ), lambda: self._now() > deadline or self.is_over()
 
     def window(self) -> int:

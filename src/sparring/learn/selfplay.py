@@ -7,7 +7,7 @@ import numpy as np
 
 from sparring.data import Batch
 from sparring.native import Array
-from sparring.native.jit import inline, kernel
+from sparring.native.jit import kernel, paste
 from sparring.native.streams import (
     new_streams,
     random_below,
@@ -64,7 +64,7 @@ class Harvest(NamedTuple):
     counts: dict[str, int]
 
 
-@inline
+@paste
 def _open_game(
     table: Table, slot: int, rules: Handle, recipe: Recipe, stream: Array, spare: Array
 ) -> None:
@@ -80,7 +80,7 @@ def _open_game(
         length //= 2
 
 
-@inline
+@paste
 def _log_move(log: Log, row: int, slot: int, tree: Tree, rules: Handle, recipe: Recipe) -> int:
     """Log a finished search, and return the action to play."""
     log.slot[row], log.mover[row] = slot, tree.nodes[ROOT].mover

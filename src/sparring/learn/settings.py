@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from sparring.errors import SparringError, unknown
-from sparring.learn.machine import memory_limit
+from sparring.machine import memory_limit
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
@@ -87,7 +87,7 @@ def choose_settings(game: Game, threads: int, asked: Mapping[str, Any]) -> Setti
         "slots": max(1, min(_SLOTS_A_THREAD * threads, finishable)),
         "simulations": round(min(max(20, 8 * math.sqrt(typical.branching)), 200)),
         "opening": round(0.6 * typical.length),
-        "window": min(1_000_000, _WINDOW_BYTES // _row_bytes(game)),
+        "window": min(int(max(100_000, 40_000 * work)), _WINDOW_BYTES // _row_bytes(game)),
     }
     settings = _validate({**defaults, **asked})
     if (needed := memory_needed(game, settings)) > (available := memory_limit()):

@@ -17,9 +17,9 @@ from sparring.learn.agent import SIMULATIONS, Agent
 from sparring.learn.alphazero import AlphaZero
 from sparring.learn.checkpoint import Progress
 from sparring.learn.display import TrainingDisplay, announcing_compilation
-from sparring.learn.machine import thread_count
 from sparring.learn.run import GameRecord, Run, RunRecord
 from sparring.learn.settings import Settings, choose_settings
+from sparring.machine import thread_count
 from sparring.rules import Game
 from sparring.search import require_searchable
 
@@ -139,6 +139,7 @@ def _plan(run: Run, game: Game, asked: dict[str, Any], threads: int) -> RunRecor
         # A new network must catch up first, which pays only if most of the budget is still ahead.
         grows = new.budget != old.budget and new.width > old.width and end >= 2 * spent
         changes = {name: getattr(new, name) for name in (*_BUDGET, *(_NETWORK if grows else ()))}
+        changes["window"] = max(old.window, new.window) if new.budget != old.budget else old.window
         new = old.model_copy(update=changes)
     return _record(record, record.asked | asked, new)
 

@@ -7,12 +7,13 @@ return views and tuples of arrays cost nothing to make or pass.
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from numba import njit
+from numba import njit, types
 
 from sparring.native.digest import digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True}
 
 
@@ -27,11 +28,20 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a helper into the kernels that call it. Python cannot call it."""
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return njit(forceinline=True, **wrappers, **_OPTIONS)(function)
+    helper = njit(forceinline=True, **NO_WRAPPERS, **_OPTIONS)(function)
+    compile_for = helper.compile
+    # Numba would compile it again for each constant and each width of integer that it is given.
+    helper.compile = lambda arguments: compile_for(tuple(map(_widened, arguments)))
+    return helper
 
 
-def view(function: Function) -> Function:
-    """Like `inline`, for a helper that returns a view: without reference counts, Numba allows
-    that only if it pastes the helper's source in."""
+def paste(function: Function) -> Function:
+    """Like `inline`, but by its source.
+
+    That lets a helper return a view, and saves optimising a large one twice.
+    """
     return njit(inline="always", **_OPTIONS)(function)
+
+
+def _widened(kind: Any) -> Any:
+    return types.int64 if isinstance(kind, types.Integer) and kind.signed else types.unliteral(kind)

@@ -1,6 +1,7 @@
 """Running the network for search, with ONNX Runtime."""
 
 import timeit
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -25,7 +26,8 @@ class NetworkEvaluator:
             graph.serialize(outputs), options, providers=["CPUExecutionProvider"]
         )
 
-    def __call__(self, observations: Array) -> tuple[Array, Array]:
+    def __call__(self, observations: Array) -> Any:
+        """The graph's outputs: by default, logits and values."""
         return self._session.run(self._outputs, {INPUT: observations})
 
 

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from sparring.native import Array
 from sparring.native.jit import inline, kernel
 from sparring.native.memory import call
@@ -118,4 +116,4 @@ def step_all(rules: Handle, states: Array, actions: Array, targets: Array) -> No
 @kernel
 def observe_all(rules: Handle, states: Array, seats: Array, out: Array) -> None:
     for row in range(len(states)):
-        observe(rules, states[row], np.int64(seats[row]), out[row])
+        observe(rules, states[row], seats[row], out[row])

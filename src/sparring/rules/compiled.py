@@ -1,12 +1,13 @@
 """A game's compiled rules, applied to many states at once."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
 import numpy as np
 
-from sparring.data import Batch
+from sparring.data.batch import Batch, assemble
 from sparring.errors import RulesError
 from sparring.native import Array
 from sparring.rules import calls
@@ -21,6 +22,7 @@ class Rules:
 
     def __init__(self, game: Game) -> None:
         self.game = game
+        self._thread = threading.local()
         self.start = np.zeros(game.words, np.uint64)
         state = PlainState(game, self.start)
         for name, value in game.initial.items():
@@ -42,21 +44,13 @@ class Rules:
     @contextmanager
     def handle(self) -> Iterator[calls.Handle]:
         """What a kernel needs to call the rules. A rule that fails inside it is explained."""
-        game = self.game
-        inspect, step, observe = (function.address for function in self._functions)
-        handle = calls.Handle(
-            addresses=(inspect, step, observe),
-            max_length=int(game.max_length),
-            key_mask=self.key_mask,
-            legal=np.zeros(game.mask_size, bool),
-            odds=np.zeros(game.outcomes),
-            scores=np.zeros(game.seats),
-            fault=np.zeros(2 + game.words, np.uint64),
-        )
+        if not hasattr(self._thread, "handle"):
+            self._thread.handle = self._new_handle()
+        handle = self._thread.handle
         try:
             yield handle
         except calls.BrokenRuleError:
-            raise explain(game, handle.fault) from None
+            raise explain(self.game, handle.fault) from None
 
     def starts(self, count: int) -> Array:
         return np.tile(self.start, (count, 1))
@@ -75,7 +69,7 @@ class Rules:
         }
         with self.handle() as handle:
             calls.inspect_all(handle, self._words(states), _each(plies, rows), tuple(out.values()))
-        return Batch(out)
+        return assemble(out, rows)
 
     def step(self, states: Array, actions: Array | int) -> Array:
         """The states after these actions, chance outcomes or deal seeds, which must be legal."""
@@ -102,6 +96,19 @@ class Rules:
             actions[chance] = _choose(turns.odds[chance], fractions[chance])[0]
         actions[deals] = fractions[deals] * calls.DEAL_SEEDS
         return np.where(turns.mover == OVER, 0, actions)
+
+    def _new_handle(self) -> calls.Handle:
+        game = self.game
+        inspect, step, observe = (function.address for function in self._functions)
+        return calls.Handle(
+            addresses=(inspect, step, observe),
+            max_length=int(game.max_length),
+            key_mask=self.key_mask,
+            legal=np.zeros(game.mask_size, bool),
+            odds=np.zeros(game.outcomes),
+            scores=np.zeros(game.seats),
+            fault=np.zeros(2 + game.words, np.uint64),
+        )
 
     def _words(self, states: Array) -> Array:
         if states.dtype != np.uint64 or states.shape[1:] != (self.game.words,):

@@ -10,6 +10,7 @@ from numba.core.errors import NumbaWarning
 
 from sparring.errors import RulesError
 from sparring.native.digest import digest, is_library, names_in, unwrap
+from sparring.native.jit import NO_WRAPPERS
 from sparring.native.memory import CALLABLE
 from sparring.rules import adapters
 from sparring.rules.game import Game
@@ -74,8 +75,7 @@ def _compilable(value: Any, names: frozenset[str], done: dict[Any, Any]) -> Any:
         cells = tuple(CellType() for _ in originals)
         clone = FunctionType(value.__code__, target, value.__name__, value.__defaults__, cells)
         ours = source["__name__"] == adapters.__name__
-        wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-        done[visit] = njit(boundscheck=not ours, **wrappers)(clone)
+        done[visit] = njit(boundscheck=not ours, **NO_WRAPPERS)(clone)
         for cell, original in zip(cells, originals, strict=True):
             cell.cell_contents = _compilable(original.cell_contents, names, done)
     target.update(

@@ -95,30 +95,30 @@ class Game:
         """The state's type without padding, whose bytes would make equal states differ."""
         return repack_fields(np.dtype(self.state), recurse=True)
 
-    @property
+    @cached_property
     def has_chance(self) -> bool:
         return self.odds is not None or self.deal is not None
 
-    @property
+    @cached_property
     def words(self) -> int:
         """The engine holds a state as this many uint64, zero-padded."""
         return -(-self.dtype.itemsize // 8)
 
-    @property
+    @cached_property
     def parts(self) -> tuple[int, ...]:
         """The number of choices for each part of a move."""
         return tuple(np.atleast_1d(self.actions).tolist())
 
-    @property
+    @cached_property
     def mask_size(self) -> int:
         """The length of a legal mask or a policy: the parts' choices, end to end."""
         return sum(self.parts)
 
-    @property
+    @cached_property
     def observation_shape(self) -> tuple[int, ...]:
         return tuple(np.atleast_1d(self.observation).tolist())
 
-    @property
+    @cached_property
     def observation_size(self) -> int:
         return math.prod(self.observation_shape)
 

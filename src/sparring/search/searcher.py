@@ -8,7 +8,7 @@ import numpy as np
 from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.native import Array
-from sparring.native.jit import inline, kernel
+from sparring.native.jit import kernel, paste
 from sparring.native.memory import prefetch
 from sparring.rules.calls import Handle, copy_row, observe
 from sparring.rules.compiled import Rules
@@ -55,7 +55,7 @@ class Bench(NamedTuple):
     spare_weights: Array  # float64 [actions]
 
 
-@inline
+@paste
 def _answer(
     tree: Tree,
     rules: Handle,
@@ -67,21 +67,21 @@ def _answer(
 ) -> bool:
     """Get a value for the WAITING cursor. False if only the network can give one."""
     head, cache = tree.head[0], bench.cache
-    # However unlikely the network finds it, a search never overlooks a win in one move.
-    if head.cursor == ROOT and head.budget > 0 and not replied and take_win(tree, rules):
-        return True
     position_hash = leaves.hash_position(rules, tree.states[head.cursor])
     slot = leaves.slot_of(cache, position_hash)
     prefetch(cache.answers[slot].ctypes.data)  # beside the hash, and not after it
+    known = cache.hashes[slot] == position_hash
+    # However unlikely the network finds it, a search never overlooks a win in one move.
+    look = head.budget > 0 if head.cursor == ROOT else tuning.lookahead and not known
     if replied:
         leaves.read_network(tree, logits[head.row], values[head.row], cache.answers[slot])
         cache.hashes[slot] = position_hash
-    elif cache.hashes[slot] != position_hash:
-        if tuning.lookahead and head.cursor != ROOT and take_win(tree, rules):
-            return True
-        if not bench.playouts:
-            return False
+    elif look and take_win(tree, rules):
+        return True
+    elif bench.playouts:
         leaves.play_out(tree, rules, bench.spare_states, cache.answers[slot])
+    elif not known:
+        return False
     leaves.apply_answer(tree, cache.answers[slot])
     if head.cursor == ROOT and head.noise > 0:
         add_noise(tree, bench.spare_weights)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.native import Array
-from sparring.native.jit import inline, view
+from sparring.native.jit import inline, paste
 from sparring.native.streams import random_below
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import DEAL_SEEDS, Handle, copy_row, inspect
@@ -138,7 +138,7 @@ def add_node(tree: Tree, rules: Handle, parent: int, ply: int) -> int:
     return index
 
 
-@view
+@paste
 def edges_of(tree: Tree, index: int) -> Array:
     node = tree.nodes[index]
     return tree.edges[node.first : node.first + node.count]

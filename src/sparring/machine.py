@@ -2,6 +2,7 @@
 
 import math
 import os
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -31,6 +32,7 @@ def memory_limit() -> int:
     return min([psutil.virtual_memory().total, *_container_limit("memory.max")])
 
 
+@cache
 def _container_limit(name: str) -> list[int]:
     path = Path("/sys/fs/cgroup", name)
     words = path.read_text().split() if path.exists() else ["max"]
