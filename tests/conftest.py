@@ -39,7 +39,7 @@ def tic_tac_toe_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def connect_four_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "connect-four"
-    return train("connect-four", out=folder, settings={"iterations": 20, "moves": 8192}, quiet=True)
+    return train("connect-four", out=folder, settings={"iterations": 20}, quiet=True)
 
 
 @pytest.fixture

@@ -76,6 +76,12 @@ def test_a_win_in_one_is_played_although_the_network_rules_it_out(lookahead):
     assert (verdict.action, verdict.proven) == (0, True)
 
 
+def test_a_sure_draw_is_preferred_to_a_move_that_was_never_looked_at():
+    game = tree_game(Choice(0, [DRAW, Choice(1, [LOSS])]))
+    [verdict] = search_start(game, 1, constant(game, value=0.05))
+    assert verdict.action == 0
+
+
 def test_a_lost_game_is_made_to_last():
     [verdict] = search_start(tree_game(Choice(0, [LOSS, Choice(1, [Choice(0, [LOSS])]), LOSS])))
     assert verdict.action == 1

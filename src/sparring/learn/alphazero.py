@@ -186,10 +186,11 @@ class AlphaZero:
 
     def _summary(self) -> str:
         settings, (unit, end) = self.settings, self.settings.budget
+        plural = "s" * (self.threads > 1)
         verb = "Resuming" if self.progress.iteration else "Training"
         budget = f"{settings.minutes:.4g} min" if unit == "seconds" else f"{end:.0f} iterations"
         return (
-            f"{verb} {self.game.name} in {self.run.folder}: {budget} on {self.threads} threads, "
+            f"{verb} {self.game.name} in {self.run.folder}: {budget} on {self.threads} thread{plural}, "
             f"in about {memory_needed(self.game, settings) / 1e9:.1f} GB."
         )
 

@@ -95,6 +95,7 @@ class Schedule:
         yield
         progress.seconds = progress.evaluated_at = self._now()
         progress.evaluating = progress.seconds - start
+        progress.finished |= self._timed and self._seconds_left() <= 0
 
     def is_time_to_save(self) -> bool:
         """At once if there is nothing to play yet, and then every so often."""

@@ -6,6 +6,7 @@ from sparring.native import Array
 from sparring.native.jit import inline
 from sparring.search.tree import NONE, ROOT, Tree, edges_of, is_proven
 
+_UNCERTAINTY = 0.5  # in the value of an unvisited move; it falls with the root of the visits
 _TILT = 10.0  # a move that is 0.1 better becomes e times as likely
 _FLATTENING = 0.7  # the power of the prior
 _DOUBT = 0.1  # an untried move is taken to be this much worse than the position
@@ -35,15 +36,18 @@ def _favourite(tree: Tree) -> int:
 
 @inline
 def _assured_child(tree: Tree, favourite: int) -> int:
-    """The best proven child, if the favourite promises no more; otherwise NONE."""
+    """The best proven child, unless the favourite is clearly better; otherwise NONE."""
     root = tree.nodes[ROOT]
     best = root.assured
     if best == NONE or is_proven(tree, ROOT):
         return best
-    promise = tree.sums[ROOT, root.mover] / root.weight
+    promise, visits = tree.sums[ROOT, root.mover] / root.weight, 0
     if favourite < root.tried:
-        promise = edges_of(tree, ROOT)[favourite].value
-    return best if tree.values[best, root.mover] > promise else NONE
+        edge = edges_of(tree, ROOT)[favourite]
+        promise, visits = edge.value, tree.nodes[edge.child].visits
+    # A sure draw beats a move that has hardly been looked at; anything beats a sure loss.
+    least = max(promise - _UNCERTAINTY / math.sqrt(1 + visits), -1.0)
+    return best if tree.values[best, root.mover] > least else NONE
 
 
 @inline
