@@ -70,14 +70,13 @@ def test_tic_tac_toe_loses_no_line_from_either_seat(tic_tac_toe_run):
 def test_the_network_alone_improves_unless_the_learning_rate_is_zero(connect_four_run, tmp_path):
     def scores(folder):
         evaluations = [line["evaluation"] for line in Run(folder).metrics()]
-        return [evaluation["random"] for evaluation in evaluations if evaluation]
+        return [evaluation["mcts:200"] for evaluation in evaluations if evaluation]
 
     first, *_, last = scores(connect_four_run.run)
-    assert last["score"] > max(0.95, first["score"])
-    assert last["interval"][0] < last["score"] <= last["interval"][1]
+    assert first["score"] < last["interval"][0] < last["score"] < last["interval"][1]
     control = scores(tiny(tmp_path, iterations=4, learning_rate=0).run)
     assert control == [control[0]] * 4
-    assert control[0]["interval"][1] < last["interval"][0]
+    assert control[0]["score"] < last["interval"][0]
 
 
 def test_search_with_a_short_training_makes_few_mistakes(connect_four_run, data):

@@ -12,6 +12,7 @@ _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.7  # the learning rate falls in a line over this much of the schedule's end
 _WINDOW_SHARE = 0.12  # of all positions so far: the early ones are soon too weak to learn from
 _SMALLEST_WINDOW = 30_000
+_SHORTEST_ITERATION = 0.2  # seconds
 _SAVE_SECONDS = 20
 _EVALUATION_SHARE = 0.02  # of the time
 _EVALUATIONS = 10  # in a run of fixed work
@@ -55,7 +56,7 @@ class Schedule:
             return self._settings.moves, lambda: False
         # The network changes fastest at first, so iterations start short.
         now = self._now()
-        deadline = now + min(0.25 + now / 80, 5.0, max(self._seconds_left() / 2.5, 0.02))
+        deadline = now + min(0.25 + now / 80, 5.0, self._seconds_left() / 3)
         return max(
             self._settings.window // 2, 1024
         ), lambda: self._now() > deadline or self.is_over()
@@ -77,7 +78,7 @@ class Schedule:
     def end_iteration(self) -> None:
         progress = self._progress
         progress.iteration, progress.seconds = progress.iteration + 1, self._now()
-        progress.finished = self._seconds_left() <= 0 if self._timed else self.fraction() >= 1
+        progress.finished = self._is_spent()
 
     def is_time_to_evaluate(self) -> bool:
         progress = self._progress
@@ -95,7 +96,7 @@ class Schedule:
         yield
         progress.seconds = progress.evaluated_at = self._now()
         progress.evaluating = progress.seconds - start
-        progress.finished |= self._timed and self._seconds_left() <= 0
+        progress.finished |= self._is_spent()
 
     def is_time_to_save(self) -> bool:
         """At once if there is nothing to play yet, and then every so often."""
@@ -106,6 +107,9 @@ class Schedule:
         self._saved_at = self._now()
         yield
         self._saving = self._now() - self._saved_at
+
+    def _is_spent(self) -> bool:
+        return self._seconds_left() < _SHORTEST_ITERATION if self._timed else self.fraction() >= 1
 
     def _now(self) -> float:
         return time.monotonic() - self._origin
