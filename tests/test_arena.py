@@ -79,6 +79,11 @@ def test_search_beats_random_play_after_a_deal():
     assert match(game, [Agent(game, simulations=300), "random"]).scores[0] > 0.8
 
 
+def test_an_agent_for_another_game_is_refused():
+    with pytest.raises(SparringError, match=r"plays Game..tic-tac-toe"):
+        match("connect-four", [Agent("tic-tac-toe"), "random"])
+
+
 def test_an_illegal_move_is_an_error_and_not_a_loss():
     with pytest.raises(SparringError, match="illegal move"):
         match(tree_game(Choice(0, [WIN, DRAW, LOSS])), [Always(4), Always(0)])

@@ -87,7 +87,7 @@ def test_the_fingerprints_that_runs_store_do_not_change():
     assert fingerprints == {"connect-four": "c2c0d0d2ef853f77", "tic-tac-toe": "ef4aa500ec709ef5"}
 
 
-@pytest.mark.parametrize("text", ["4453", " 4 4 5 3 ", "4,4,5,3", "44;53"])
+@pytest.mark.parametrize("text", ["4453", " 4 4 5 3 ", "4,4,5,3", "4;4;5;3"])
 def test_a_position_is_read_however_it_is_separated(text):
     rows = str(Position.read(load_game("connect-four"), text)).splitlines()
     assert rows[-3:] == [". . . O . . .", ". . O X X . .", "1 2 3 4 5 6 7"]
@@ -99,6 +99,7 @@ def test_a_position_is_read_however_it_is_separated(text):
         ("448", "Move 3 cannot be '8'"),
         ("4444444", "Move 7 cannot be '4': the legal moves are 1, 2, 3, 5, 6, 7"),
         ("12121212", "Move 8 cannot be '2': the game is over"),
+        ("4453 1", "Move 1 cannot be '4453'"),
         ("four", "Move 1 cannot be 'f'"),
     ],
 )

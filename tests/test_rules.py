@@ -1,6 +1,10 @@
 """The contract: what a game may do, and what happens when it breaks it."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +12,7 @@ from toys import dealt_nim, nim, search_start
 
 from sparring import CHANCE, Agent, Position, SparringError, load_game, match
 from sparring.errors import RulesError
+from sparring.games import connect_four
 from sparring.rules.compiled import rules_of
 from sparring.rules.perft import perft
 from sparring.rules.survey import survey
@@ -151,3 +156,22 @@ def test_search_refuses_hidden_information():
 def test_perft_stops_at_the_end_and_at_the_length_limit():
     assert [perft(Position.read(nim(3)), depth) for depth in range(5)] == [1, 3, 3, 1, 0]
     assert perft(Position.read(nim(9, max_length=2)), 3) == 0
+
+
+def test_games_cached_by_separate_processes_keep_their_own_rules(tmp_path):
+    """Their functions have the same names and types, and each process numbers them alike."""
+    # Rules large enough that the optimiser leaves some of them as functions of their own.
+    source = Path(connect_four.__file__).read_text()
+    paths = [tmp_path / "short.py", tmp_path / "long.py"]
+    for path, moves in zip(paths, "12", strict=True):
+        path.write_text(source.replace("state.moves == ROWS * COLUMNS", f"state.moves == {moves}"))
+    script = (
+        "import sys; from sparring import Position, load_game;"
+        "print([Position.read(load_game(path), '2').over for path in sys.argv[1:]])"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    outputs = [
+        subprocess.check_output([sys.executable, "-c", script, *some], env=environment, text=True)
+        for some in (paths[:1], paths[1:], paths)
+    ]
+    assert outputs == ["[True]\n", "[False]\n", "[True, False]\n"]

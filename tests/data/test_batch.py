@@ -129,6 +129,15 @@ def test_what_would_lose_or_invent_a_value_names_the_field(make, field):
         make()
 
 
+def test_a_list_of_64_bit_hashes_keeps_every_bit():
+    assert Batch(key=[2**63 + 1, 5]).key.tolist() == [2**63 + 1, 5]
+
+
+def test_a_nested_field_cannot_change_its_length():
+    with pytest.raises(ValueError, match="'pair' has 1 rows, but the batch has 3"):
+        numbered(3).inner.pair = [1]
+
+
 def test_a_join_widens_a_type_when_nothing_is_lost():
     joined = Batch.cat([{"a": np.int8([-1]), "b": ["x"]}, {"a": [0.5], "b": ["xyz"]}])
     assert (joined.a.tolist(), joined.b.tolist()) == ([-1, 0.5], ["x", "xyz"])

@@ -108,6 +108,28 @@ def test_the_hook_runs_on_samples_and_on_everything_but_stores_nothing():
     assert set(buffer.sample(50)[0].id) == {-2, -3}
 
 
+class Samples(torch.utils.data.Dataset):
+    def __init__(self):
+        self.buffer = filled(range(1000))
+
+    def __len__(self):
+        return 3
+
+    def __getitem__(self, _):
+        return self.buffer.sample(8)[0].id
+
+
+@pytest.mark.filterwarnings("ignore:This DataLoader will create")
+@pytest.mark.parametrize(
+    ("workers", "context"), [(0, None), (1, "fork"), (3, "fork"), (2, "spawn")]
+)
+def test_loader_workers_draw_different_rows_in_every_epoch(workers, context):
+    loader = torch.utils.data.DataLoader(
+        Samples(), None, num_workers=workers, multiprocessing_context=context
+    )
+    assert len({tuple(ids.tolist()) for _ in range(2) for ids in loader}) == 6
+
+
 def test_a_deep_copy_has_its_own_rows():
     buffer = filled([1, 2], capacity=2)
     twin = copy.deepcopy(buffer)

@@ -45,6 +45,15 @@ def test_marks_add_up_and_results_go_to_the_rows_just_marked():
     assert (numbers.tolist(), nested["x"].tolist(), words) == ([1, 3], [1, 3], ["b", "d"])
 
 
+def test_one_write_serves_all_the_marks_before_it():
+    sieve, totals, turns = Sieve(3), np.zeros(3), np.zeros(3)
+    sieve.mark_dead([1, 0, 0])
+    sieve.mark_dead([0, 0, 1])
+    sieve.set_dead(totals, [4, 5, 6])
+    sieve.set_dead(turns, 1)
+    assert (totals.tolist(), turns.tolist()) == ([4, 0, 6], [1, 0, 1])
+
+
 @given(st.lists(st.integers(1, 6), max_size=12), st.booleans())
 def test_playback_matches_each_step_to_its_final_reward(lengths, compact_last):
     sieve, totals, held = Sieve(len(lengths)), np.zeros(len(lengths), int), []

@@ -87,11 +87,5 @@ def _describe_result(scores: list[float], seat: int) -> str:
     if len(scores) == 1:
         return f"The game is over. You score {scores[0]:g}."
     best_rival = max(scores[:seat] + scores[seat + 1 :])
-    verdict = (
-        "You win"
-        if scores[seat] > best_rival
-        else "You lose"
-        if scores[seat] < best_rival
-        else "A draw"
-    )
+    verdict = ("You lose", "A draw", "You win")[1 + int(np.sign(scores[seat] - best_rival))]
     return f"{verdict}. Results by seat: {', '.join(f'{score:g}' for score in scores)}."

@@ -32,24 +32,23 @@ def as_field(name: str, value: Any) -> Any:
         raise ValueError(f"Field {name!r} has rows of different shapes.") from error
     if array.dtype.hasobject:
         raise TypeError(f"Field {name!r} holds Python objects, not numbers, text or records.")
-    if isinstance(value, list | tuple):
-        _check_list(name, value, array)
-    return array
+    return _checked_list(name, value, array) if isinstance(value, list | tuple) else array
 
 
-def _check_list(name: str, items: Sequence[Any], array: Array) -> None:
+def _checked_list(name: str, items: Sequence[Any], array: Array) -> Array:
     """NumPy finds one type for a mixed list even if that changes some of its items."""
     kind = array.dtype.kind
     if kind not in "SU" and not (kind == "f" and (np.abs(array) >= np.float64(2**53)).any()):
-        return
+        return array
     originals = np.asarray(items, dtype=object).ravel().tolist()
-    if kind == "S" and all(
-        type(item) is bytes and len(item) == array.itemsize for item in originals
-    ):
-        return  # every byte is stored, although NumPy hides trailing zeros when it shows them
+    if all(type(item) is int and item >= 0 for item in originals):
+        return np.asarray(items, np.uint64)  # 64-bit hashes, which NumPy would make floats
+    if all(type(item) is bytes and len(item) == array.itemsize for item in originals):
+        return array  # every byte is stored, although NumPy hides trailing zeros when it shows them
     for original, stored in zip(originals, array.ravel().tolist(), strict=True):
         if original != stored and stored == stored:
             raise ValueError(f"Field {name!r}: as {array.dtype}, {original!r} becomes {stored!r}.")
+    return array
 
 
 def cast(name: str, array: Array, dtype: np.dtype[Any]) -> Array:

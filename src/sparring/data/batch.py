@@ -115,16 +115,7 @@ class Batch:
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if isinstance(index, str):
-            if (
-                type(value) is np.ndarray
-                and value.shape[:1] == (self._length,)
-                and value.dtype != object
-            ):
-                self._fields[index] = value
-                return
-            changed = _convert({**self._fields, index: value}, "", row=self._length is None)
-            _set_fields(self, changed._fields)
-            _set_length(self, changed._length)
+            self._set_field(index, value)
             return
         # Check every field before writing any, so that a refusal changes nothing.
         writes = list(_writes(self, index, Batch.row(value), ""))
@@ -142,6 +133,15 @@ class Batch:
     def __repr__(self) -> str:
         size = "one row" if self._length is None else f"{self._length} rows"
         return f"Batch({size}: {_outline(self)})" if self._fields else "Batch()"
+
+    def _set_field(self, name: str, value: Any) -> None:
+        new = _convert({name: value}, "", row=self._length is None)
+        if not self._fields:
+            _set_length(self, new._length)
+        elif new._length != self._length:
+            size = "is a scalar" if new._length is None else f"has {new._length} rows"
+            raise ValueError(f"Field {name!r} {size}, but the batch has {self._length} rows.")
+        self._fields.update(new._fields)
 
     def _map(self, convert: Callable[[Any], Any]) -> Batch:
         fields = {

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from sparring.data.batch import Batch, row_numbers
-from sparring.data.replay import ReplayBuffer, draw_below
+from sparring.data.draws import Draws
+from sparring.data.replay import ReplayBuffer
 from sparring.native import Array
 
 
@@ -19,7 +20,7 @@ class ReplayGroup:
 
     def __init__(self, buffers: Iterable[ReplayBuffer], seed: int | None = 0) -> None:
         self.buffers = tuple(buffers)
-        self._random = np.random.default_rng(seed)
+        self._draws = Draws(seed)
         self._offsets = np.cumsum([0, *(buffer.capacity for buffer in self.buffers)])
 
     def __len__(self) -> int:
@@ -40,7 +41,7 @@ class ReplayGroup:
         """`count` rows with replacement, each through its buffer's hook; and their indices."""
         lengths = self._lengths()
         ends = lengths.cumsum()
-        draws = draw_below(self._random, int(lengths.sum()), count)
+        draws = self._draws.indices(count, int(lengths.sum()))
         owners = ends.searchsorted(draws, side="right")
         slots = draws - (ends - lengths)[owners]
         return self._gather(owners, slots, hooks=True), self._offsets[owners] + slots

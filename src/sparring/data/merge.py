@@ -72,10 +72,8 @@ def merge_positions(
     Rows that already have a count weigh that much, so a merged batch can be merged again.
     The result is ordered by iteration, then by first appearance.
     """
-    batches = [
-        as_rows(batch) for batch in ([iterations] if isinstance(iterations, Batch) else iterations)
-    ]
-    batches = [batch.to_numpy() for batch in batches if batch.keys()]
+    given = [iterations] if isinstance(iterations, Batch) else iterations
+    batches = [as_rows(batch).to_numpy() for batch in given if batch.keys()]
     average = [average] if isinstance(average, str) else average
     for name in (key, *average):
         if not all(name in batch and not isinstance(batch[name], Batch) for batch in batches):
@@ -114,11 +112,9 @@ def _reduce(
     if weights.ndim != 1 or weights.dtype.kind not in "iu" or not (weights > 0).all():
         raise ValueError(f"Field {count!r} does not hold counts. Name another with `count=`.")
     repeats = np.count_nonzero(groups != _NONE) > len(firsts)
-    totals = (
-        _sums(weights, np.ones_like(weights), groups, len(firsts))
-        if repeats
-        else weights[firsts, None]
-    )
+    totals = weights[firsts, None]
+    if repeats:
+        totals = _sums(weights, np.ones_like(weights), groups, len(firsts))
     merged[count] = totals[:, 0].astype(np.int64)
     for name in average:
         field = merged[name]

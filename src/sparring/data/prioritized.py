@@ -7,7 +7,7 @@ import numpy as np
 
 from sparring.data.arrays import to_numpy
 from sparring.data.batch import Batch, Fields, as_rows
-from sparring.data.replay import Process, ReplayBuffer, draw_fractions
+from sparring.data.replay import Process, ReplayBuffer
 from sparring.data.sumtree import SumTree
 from sparring.native import Array
 
@@ -64,7 +64,7 @@ class PrioritizedReplayBuffer(ReplayBuffer):
         self._assign(indices, self._weights(priorities, len(indices)))
 
     def sample(self, count: int) -> tuple[Batch, Array]:
-        fractions = draw_fractions(self._random, len(self), count)
+        fractions = self._draws.fractions(count, len(self))
         if not self._tree.total:
             raise ValueError("Cannot sample: every priority is 0.")
         indices = self._tree.find(fractions)

@@ -10,6 +10,7 @@ import numpy as np
 
 from sparring.data.archive import open_archive, save_archive
 from sparring.data.batch import Batch, Fields, as_rows, row_numbers
+from sparring.data.draws import Draws
 from sparring.data.layout import Layout, pair_up
 from sparring.native import Array
 
@@ -31,7 +32,7 @@ class ReplayBuffer:
             raise ValueError(f"The capacity must be at least 1, not {capacity}.")
         self.capacity = int(capacity)
         self.process = process
-        self._random = np.random.default_rng(seed)
+        self._draws = Draws(seed)
         self._length = 0
         self._next = 0  # the slot that the next row goes into
         self.layout: Layout | None = None  # set by the first batch
@@ -79,7 +80,7 @@ class ReplayBuffer:
 
     def sample(self, count: int) -> tuple[Batch, Array]:
         """`count` rows, each stored row equally likely, with replacement; and their indices."""
-        indices = draw_below(self._random, self._length, count)
+        indices = self._draws.indices(count, self._length)
         return self._processed(self._gather(indices), indices), indices
 
     def sample_slices(self, count: int, length: int) -> tuple[Batch, Array]:
@@ -90,13 +91,13 @@ class ReplayBuffer:
         if length < 1:
             raise ValueError(f"A slice has at least 1 step, not {length}.")
         # Most guesses are usually good, which saves reading the whole buffer.
-        guesses = draw_below(self._random, self._length, 2 * count + 16 if count > 0 else count)
+        guesses = self._draws.indices(2 * count + 16 if count > 0 else count, self._length)
         starts = self._slice_starts(guesses, length)
         if len(starts) < count:
             starts = self._slice_starts(np.arange(self._length), length)
             if not len(starts):
                 raise ValueError(f"No stored episode has {length} steps.")
-            starts = starts[draw_below(self._random, len(starts), count)]
+            starts = starts[self._draws.indices(count, len(starts))]
         indices = (starts[:count, None] + np.arange(length)) % self.capacity
         return self._processed(self._gather(indices), indices), indices
 
@@ -156,7 +157,7 @@ class ReplayBuffer:
         return {
             "capacity": self.capacity,
             "next": self._next,
-            "random": self._random.bit_generator.state,
+            "random": self._draws.generator.bit_generator.state,
             "layout": self.layout and self.layout.empty,
             "chunks": [stored[start : start + step] for start in range(0, len(stored), step)],
         }
@@ -174,7 +175,7 @@ class ReplayBuffer:
         if state["next"] not in (range(self.capacity) if full else [self._length]):
             raise ValueError("its newest row is out of place")
         self._next = int(state["next"])
-        self._random.bit_generator.state = state["random"]
+        self._draws.generator.bit_generator.state = state["random"]
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy must not keep the views and the address of the original's memory.
@@ -222,17 +223,3 @@ class ReplayBuffer:
             return rows
         processed = self.process(rows, self, indices)
         return rows if processed is None else processed  # a hook may just change `rows`
-
-
-def draw_fractions(random: np.random.Generator, stored: int, count: int) -> Array:
-    """The random numbers for a sample of `count` out of `stored` rows."""
-    if count < 1:
-        raise ValueError(f"Cannot sample {count} rows. For every row, use all().")
-    if not stored:
-        raise ValueError("Cannot sample from an empty buffer.")
-    return random.random(count)
-
-
-def draw_below(random: np.random.Generator, stored: int, count: int) -> Array:
-    # A third of the cost of `Generator.integers` at these sizes.
-    return (draw_fractions(random, stored, count) * stored).astype(np.int64)

@@ -56,12 +56,15 @@ class Sieve:
             )
         if mask.dtype != bool and not ((mask == 0) | (mask == 1)).all():
             raise ValueError("A mask holds only True and False, or 0 and 1; not indices.")
-        self._just_dead = mask.ravel().astype(bool) & self._alive
+        if self._written:
+            self._just_dead[:], self._written = False, False
+        self._just_dead |= mask.ravel().astype(bool) & self._alive
         self._alive &= ~self._just_dead
 
     def set_dead(self, totals: Any, values: Any) -> None:
-        """Write to the original rows, in `totals`, of those that the last `mark_dead` killed.
+        """Write to the original rows, in `totals`, of the rows just marked dead.
 
+        Rows that an earlier `set_dead` served are left alone once others have been marked.
         `values` is one scalar, or has a row for each held row, or for each row just killed.
         """
         if len(totals) != self.size:
@@ -83,7 +86,7 @@ class Sieve:
             values = to_numpy(values)
         else:
             values = cast("totals", to_numpy(values), totals.dtype)
-        totals[rows] = values
+        totals[rows], self._written = values, True
 
     def compact(self, *batches: Any) -> Any:
         """End the step: drop the dead rows from the sieve and from all the batches, in one call.
@@ -104,6 +107,7 @@ class Sieve:
         self.origin = origin  # the original row of each held row
         self._alive = np.ones(len(origin), bool)
         self._just_dead = np.zeros(len(origin), bool)
+        self._written: bool = False  # whether `set_dead` has served those
 
     def _keep(self, batch: Any, keep: Array) -> Any:
         if isinstance(batch, Mapping):

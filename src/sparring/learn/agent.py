@@ -83,6 +83,10 @@ class Agent:
         verdicts = (verdict for piece in self._search(roots) for verdict in piece)
         return map(_analysis, read, verdicts)
 
+    def require_game(self, game: Game) -> None:
+        if (game.name, game.options) != (self.game.name, self.game.options):
+            raise SparringError(f"This agent plays {self.game!r}, not {game!r}.")
+
     def act(self, roots: Batch) -> Array:
         return np.concatenate([piece.action for piece in self._search(roots)])
 
@@ -103,8 +107,7 @@ class Agent:
     def position(self, position: Position | str = "") -> Position:
         """The position, read if it is text, and checked to be one that has a move to find."""
         read = Position.read(self.game, position) if isinstance(position, str) else position
-        if (read.game.name, read.game.options) != (self.game.name, self.game.options):
-            raise SparringError(f"This agent plays {self.game!r}, not {read.game!r}.")
+        self.require_game(read.game)
         if read.mover < 0:
             where = repr(position) if isinstance(position, str) else "this position"
             reason = "the game is over" if read.over else "chance moves next"

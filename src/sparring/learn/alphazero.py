@@ -38,6 +38,8 @@ _CATCH_UP_PASSES = 6  # over the stored positions, for a network that replaces a
 
 
 class AlphaZero:
+    """One spell of training, from the run's newest checkpoint if it has one."""
+
     def __init__(
         self,
         game: Game,
@@ -99,13 +101,8 @@ class AlphaZero:
             steps = math.ceil(len(examples) * self.settings.reuse / self.settings.batch_size)
             losses = self._learn(steps, schedule.is_over)
         schedule.end_iteration()
-        evaluation = None
         with _timing(seconds, "evaluation"):
-            if schedule.is_time_to_evaluate():
-                with schedule.evaluating():
-                    progress.evaluation = evaluation = evaluate(
-                        self.game, self._exact(), self.threads
-                    )
+            evaluation = self._evaluate() if schedule.is_time_to_evaluate() else None
         policy_loss, value_loss = np.mean(losses, axis=0).tolist() if losses else (None, None)
         return {
             **progress.model_dump(include={"iteration", "seconds", "games", "positions", "steps"}),
@@ -122,14 +119,16 @@ class AlphaZero:
 
     def _learn(self, steps: int, stop: Callable[[], bool]) -> list[tuple[float, float]]:
         losses: list[tuple[float, float]] = []
+        rows = self.settings.batch_size
         while len(losses) < steps and not stop():
             rate = self.schedule.next_rate()
-            losses.append(
-                self.learner.step(
-                    self.memory, self.settings.batch_size, rate, self.pool, self.threads
-                )
-            )
+            losses.append(self.learner.step(self.memory, rows, rate, self.pool, self.threads))
         return losses
+
+    def _evaluate(self) -> dict[str, Any]:
+        with self.schedule.evaluating():
+            self.progress.evaluation = evaluate(self.game, self._exact(), self.threads)
+        return self.progress.evaluation
 
     def _exact(self) -> NetworkEvaluator:
         return exact_evaluator(self.learner.network.weights(), self.game.seats)
@@ -170,9 +169,7 @@ class AlphaZero:
         steps = math.ceil(_CATCH_UP_PASSES * len(self.memory) / self.settings.batch_size)
         self._learn(steps, lambda: self.schedule.is_over() or self.schedule.is_well_under_way())
         self.progress.precision = None
-        if (
-            self.schedule.is_over()
-        ):  # interrupted: a half-taught network must not replace a good one
+        if self.schedule.is_over():  # a half-taught network must not replace a good one
             self.learner = smaller
 
     def _compile(self) -> None:
@@ -186,13 +183,11 @@ class AlphaZero:
 
     def _summary(self) -> str:
         settings, (unit, end) = self.settings, self.settings.budget
-        plural = "s" * (self.threads > 1)
         verb = "Resuming" if self.progress.iteration else "Training"
         budget = f"{settings.minutes:.4g} min" if unit == "seconds" else f"{end:.0f} iterations"
-        return (
-            f"{verb} {self.game.name} in {self.run.folder}: {budget} on {self.threads} thread{plural}, "
-            f"in about {memory_needed(self.game, settings) / 1e9:.1f} GB."
-        )
+        threads = f"{self.threads} thread{'s' * (self.threads > 1)}"
+        memory = f"about {memory_needed(self.game, settings) / 1e9:.1f} GB"
+        return f"{verb} {self.game.name} in {self.run.folder}: {budget}, {threads}, {memory}."
 
 
 @contextmanager

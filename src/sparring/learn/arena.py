@@ -10,7 +10,7 @@ import numpy as np
 from sparring.data import Batch, Sieve
 from sparring.errors import SparringError
 from sparring.games import load_game
-from sparring.learn.agent import Player, find_player
+from sparring.learn.agent import Agent, Player, find_player
 from sparring.native import Array
 from sparring.native.streams import draw_fractions, hash_rows, new_streams
 from sparring.rules import Game
@@ -47,6 +47,9 @@ def match(
     if not 1 <= games <= MAX_GAMES or seed < 0:
         raise SparringError(f"A match has 1 to {MAX_GAMES:,} games, and a seed of 0 or more.")
     players = [find_player(game, str(a)) if isinstance(a, str | Path) else a for a in agents]
+    for player in players:
+        if isinstance(player, Agent):
+            player.require_game(game)
     rules, seats = rules_of(game), game.seats
     openings = _openings(rules, -(-games // seats), seed)
     # Games from one opening also share their dice, which takes some luck out of the score.

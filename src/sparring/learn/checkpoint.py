@@ -17,12 +17,10 @@ from sparring.learn.learner import Learner
 from sparring.learn.run import NETWORK, Run, read_weights, reading
 from sparring.learn.workers import SelfPlay
 
-_OPTIMIZER, _REPLAY, _GAMES, _PROGRESS = (
-    "optimizer.safetensors",
-    "replay.npz",
-    "games.npz",
-    "progress.json",
-)
+_OPTIMIZER = "optimizer.safetensors"
+_REPLAY = "replay.npz"
+_GAMES = "games.npz"
+_PROGRESS = "progress.json"
 
 
 class Progress(BaseModel):
@@ -44,6 +42,13 @@ class Progress(BaseModel):
     schedule_start: float = 0.0  # in that unit
     schedule_steps: int = 0
     finished: bool = False
+
+    def has_spent(self, budget: tuple[str, float]) -> bool:
+        unit, end = budget
+        # A timed run finishes a moment early, to leave time for saving.
+        return getattr(self, unit) >= end or (
+            self.finished and self.budget[0] == unit and end <= self.budget[1]
+        )
 
     @staticmethod
     def of(run: Run) -> Progress:

@@ -21,10 +21,8 @@ def evaluate(game: Game, evaluator: Evaluator, threads: int, games: int = _GAMES
     opponents = {"random": (find_player(game, "random"), games)}
     affordable = int(_STEPS / (_SIMULATIONS * (survey(rules_of(game)).length / 2) ** 2))
     if affordable >= _FEWEST_GAMES:
-        opponents[f"mcts:{_SIMULATIONS}"] = (
-            Agent(game, None, _SIMULATIONS, threads),
-            min(games, affordable),
-        )
+        searcher = Agent(game, None, _SIMULATIONS, threads)
+        opponents[f"mcts:{_SIMULATIONS}"] = searcher, min(games, affordable)
     evaluation = {}
     for name, (opponent, count) in opponents.items():
         result = match(game, [network] + [opponent] * (game.seats - 1), count)

@@ -26,10 +26,8 @@ class Schedule:
         self._timed = settings.iterations is None
         if progress.budget != settings.budget:
             progress.budget, progress.finished = settings.budget, False
-            progress.schedule_start, progress.schedule_steps = (
-                getattr(progress, settings.budget[0]),
-                0,
-            )
+            progress.schedule_start = getattr(progress, settings.budget[0])
+            progress.schedule_steps = 0
         self._saving = 0.0  # seconds that the last save took
         self.start(Event())
 
@@ -57,9 +55,8 @@ class Schedule:
         # The network changes fastest at first, so iterations start short.
         now = self._now()
         deadline = now + min(0.25 + now / 80, 5.0, self._seconds_left() / 3)
-        return max(
-            self._settings.window // 2, 1024
-        ), lambda: self._now() > deadline or self.is_over()
+        most = max(self._settings.window // 2, 1024)
+        return most, lambda: self._now() > deadline or self.is_over()
 
     def window(self) -> int:
         """How many of the newest positions to learn from."""
@@ -71,9 +68,8 @@ class Schedule:
         self._progress.steps += 1
         self._progress.schedule_steps += 1
         warmth = self._progress.schedule_steps / _WARM_UP_STEPS
-        return self._settings.learning_rate * min(
-            1, warmth, max(0.02, (1 - self._through()) / _DECAY_SHARE)
-        )
+        decay = max(0.02, (1 - self._through()) / _DECAY_SHARE)
+        return self._settings.learning_rate * min(1, warmth, decay)
 
     def end_iteration(self) -> None:
         progress = self._progress
@@ -85,10 +81,8 @@ class Schedule:
         if progress.finished or not self._timed:
             every = max(1, int(progress.budget[1]) // _EVALUATIONS)
             return progress.finished or (progress.iteration - 1) % every == 0
-        rested = (
-            progress.seconds - progress.evaluated_at
-        ) * _EVALUATION_SHARE >= progress.evaluating
-        return rested and not self._interrupted.is_set()
+        due = progress.evaluated_at + progress.evaluating / _EVALUATION_SHARE
+        return progress.seconds >= due and not self._interrupted.is_set()
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:

@@ -16,6 +16,7 @@ from sparring.search import tree_bytes
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
+_MOVES_A_CORE_MINUTE = 500_000
 _SLOTS_A_THREAD = 192
 _LIBRARY_BYTES = 500 << 20
 _WINDOW_BYTES = 200 << 20  # merging holds about four copies for a moment
@@ -72,11 +73,9 @@ def choose_settings(game: Game, threads: int, asked: Mapping[str, Any]) -> Setti
     derived = ("features", "width", "blocks", "slots", "simulations", "opening", "window")
     budget = _validate({**dict.fromkeys(derived, 1), **asked})
     # In core-minutes. An iteration's work is fixed, so the threads do not add to it.
-    work = (
-        budget.iterations * budget.moves / 500_000
-        if budget.iterations
-        else budget.minutes * threads
-    )
+    work = budget.minutes * threads
+    if budget.iterations:
+        work = budget.iterations * budget.moves / _MOVES_A_CORE_MINUTE
     features, width, blocks = next(size for most, size in _NETWORKS if work <= most)
     # Few enough games at once that most of them end within an iteration of fixed work.
     finishable = budget.moves // math.ceil(typical.length) if budget.iterations else math.inf

@@ -1,7 +1,8 @@
-"""`train`: start a run, resume it or extend it."""
+"""`train`: the way into training, from Python and from the command line."""
 
 import signal
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,21 +12,20 @@ from typing import Any
 
 import torch
 
-from sparring.errors import SparringError, unknown
+from sparring.errors import unknown
 from sparring.games import load_game, option_defaults
 from sparring.learn.agent import SIMULATIONS, Agent
 from sparring.learn.alphazero import AlphaZero
 from sparring.learn.checkpoint import Progress
 from sparring.learn.display import TrainingDisplay, announcing_compilation
-from sparring.learn.run import GameRecord, Run, RunRecord
-from sparring.learn.settings import Settings, choose_settings
+from sparring.learn.plan import plan_run
+from sparring.learn.run import Run
+from sparring.learn.settings import Settings
 from sparring.machine import thread_count
 from sparring.rules import Game
 from sparring.search import require_searchable
 
-MINUTES = 5.0
-_BUDGET = ("minutes", "iterations")
-_NETWORK = ("width", "blocks", "features")
+_ECHO_SECONDS = 0.5  # one Ctrl-C may arrive twice: directly, and passed on by a wrapper
 
 
 @dataclass(frozen=True)
@@ -67,20 +67,18 @@ def train(
     `settings` holds training settings and, if the game is given by name or file, its options.
     What is left out stays as the run has it, or else takes its default.
     """
-    asked = dict(settings or {})
-    asked |= {
-        name: value for name, value in (("minutes", minutes), ("seed", seed)) if value is not None
-    }
+    flags = {"minutes": minutes, "seed": seed}
     threads = thread_count(threads)
     with announcing_compilation(quiet), TrainingDisplay(quiet) as display:
-        game, run, asked = _find_game(game, out, asked)
+        game, run, asked = _find_game(game, out, dict(settings or {}))
+        asked |= {name: value for name, value in flags.items() if value is not None}
         require_searchable(game)
-        if _plan(run, game, asked, threads) is None:
+        if plan_run(run, game, asked, threads) is None:
             display.note(f"{run.folder} is already finished. A larger budget extends it.")
             return _outcome(run, game)
         with run.writing(), _single_threaded_torch(threads) as pool:
             # Again, because another process may have trained it until we had the lock.
-            if record := _plan(run, game, asked, threads):
+            if record := plan_run(run, game, asked, threads):
                 trainer = AlphaZero(game, Settings(**record.settings), run, pool, threads, display)
                 run.write_record(record, game)
                 with _deferring_interrupt() as interrupted:
@@ -106,56 +104,9 @@ def _find_game(
     return game, run, {name: value for name, value in asked.items() if name not in names}
 
 
-def _plan(run: Run, game: Game, asked: dict[str, Any], threads: int) -> RunRecord | None:
-    """The record that the run should have from now on, or None if it has nothing left to do."""
-    if not run.exists():
-        settings = choose_settings(game, threads, {"minutes": MINUTES, **asked})
-        return _record(RunRecord(game=GameRecord.of(game), asked={}, settings={}), asked, settings)
-
-    run.game(game)
-    record, progress = run.record(), Progress.of(run)
-    old = choose_settings(game, threads, record.settings)
-    if "minutes" in asked or "iterations" in asked:
-        budget = {
-            "minutes": asked.get("minutes", old.minutes),
-            "iterations": asked.get("iterations"),
-        }
-    else:
-        budget = {"minutes": max(old.minutes, MINUTES), "iterations": old.iterations}
-    new = choose_settings(game, threads, record.asked | asked | budget)
-    for name in sorted(asked.keys() - _BUDGET):
-        if getattr(new, name) != getattr(old, name) and run.checkpoints():
-            raise SparringError(
-                f"{run.folder} has {name}={getattr(old, name)}, not {getattr(new, name)}. "
-                "Only a run's budget can change: to start afresh, choose another --out."
-            )
-    unit, end = new.budget
-    spent = getattr(progress, unit)
-    if spent >= end or (
-        progress.finished and progress.budget[0] == unit and end <= progress.budget[1]
-    ):
-        return None
-    if run.checkpoints():
-        # A new network must catch up first, which pays only if most of the budget is still ahead.
-        grows = new.budget != old.budget and new.width > old.width and end >= 2 * spent
-        changes = {name: getattr(new, name) for name in (*_BUDGET, *(_NETWORK if grows else ()))}
-        changes["window"] = max(old.window, new.window) if new.budget != old.budget else old.window
-        new = old.model_copy(update=changes)
-    return _record(record, record.asked | asked, new)
-
-
-def _record(record: RunRecord, asked: dict[str, Any], settings: Settings) -> RunRecord:
-    values = settings.model_dump(exclude_none=True)
-    given = {name: values[name] for name in asked if name not in _BUDGET}
-    return record.model_copy(update={"asked": given, "settings": values})
-
-
 def _outcome(run: Run, game: Game) -> Training:
-    progress = Progress.of(run)
-    totals = progress.model_dump(
-        include={"games", "positions", "seconds", "evaluation", "finished"}
-    )
-    return Training(game, run.folder, **totals)
+    totals = {"games", "positions", "seconds", "evaluation", "finished"}
+    return Training(game, run.folder, **Progress.of(run).model_dump(include=totals))
 
 
 @contextmanager
@@ -178,9 +129,13 @@ def _deferring_interrupt() -> Iterator[threading.Event]:
         yield interrupted
         return
 
+    times: list[float] = []
+
     def defer(*_: object) -> None:
+        times.append(time.monotonic())
         interrupted.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if times[-1] - times[0] > _ECHO_SECONDS:
+            raise KeyboardInterrupt
 
     before = signal.signal(signal.SIGINT, defer)
     try:

@@ -49,12 +49,11 @@ def _instantiate(game: Game) -> dict[str, Any]:
 
 
 def _entry(function: FunctionType) -> Any:
-    entry = _compilable(function, frozenset(), {}).py_func
-    entry.__qualname__ += f"_{digest(function, _compilable)}"
-    return cfunc(CALLABLE, cache=True)(entry)
+    tag = digest(function, _compilable)
+    return cfunc(CALLABLE, cache=True)(_compilable(function, frozenset(), tag, {}).py_func)
 
 
-def _compilable(value: Any, names: frozenset[str], done: dict[Any, Any]) -> Any:
+def _compilable(value: Any, names: frozenset[str], tag: str, done: dict[Any, Any]) -> Any:
     """The value with every plain function that it reaches replaced by a bounds-checked jitted copy.
 
     The user's own functions and modules stay as they are. Of a module, only `names` are needed.
@@ -74,13 +73,15 @@ def _compilable(value: Any, names: frozenset[str], done: dict[Any, Any]) -> Any:
         names, originals = names_in(value.__code__), value.__closure__ or ()
         cells = tuple(CellType() for _ in originals)
         clone = FunctionType(value.__code__, target, value.__name__, value.__defaults__, cells)
+        # The tag names the cache entry. Helpers need it too: the linker would take two games'
+        # functions of one name, cached by different processes, for the same function.
+        clone.__qualname__ = f"{value.__name__}_{tag}"
         ours = source["__name__"] == adapters.__name__
         done[visit] = njit(boundscheck=not ours, **NO_WRAPPERS)(clone)
         for cell, original in zip(cells, originals, strict=True):
-            cell.cell_contents = _compilable(original.cell_contents, names, done)
-    target.update(
-        {name: _compilable(source[name], names, done) for name in names if name in source}
-    )
+            cell.cell_contents = _compilable(original.cell_contents, names, tag, done)
+    for name in names & source.keys():
+        target[name] = _compilable(source[name], names, tag, done)
     return done[visit]
 
 

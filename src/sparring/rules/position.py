@@ -34,11 +34,13 @@ class Position:
             if game.read_position and text.strip():
                 game.read_position(text.strip(), PlainState(game, position.state))
                 return position
-            for word in re.findall(r"[^\s,;]+", text):
-                # Moves of one character each may be run together, as in 4453.
-                whole = position._find(word) is not None or any(len(m) > 1 for m in position.moves)
-                for move in [word] if whole else word:
-                    position = position.play(move)
+            moves = re.findall(r"[^\s,;]+", text)
+            # Moves of one character each may be run together, but then all of them are: in
+            # "4453 1", the 1 is more likely a score or another column than a move.
+            if len(moves) == 1 and all(len(move) == 1 for move in position.moves):
+                moves = list(moves[0])
+            for move in moves:
+                position = position.play(move)
         except ValueError as error:
             raise SparringError(
                 f"{text[:200]!r} is not a position of {game.name}. {error}"
@@ -88,9 +90,7 @@ class Position:
         if self.over or self.mover == DEAL:
             reason = "the game is over" if self.over else "a random deal comes first"
         else:
-            reason = (
-                f"the legal moves are {shorten(', '.join(self.moves), 300, placeholder=' ...')}"
-            )
+            reason = shorten(f"the legal moves are {', '.join(self.moves)}", 300)
         raise SparringError(f"Move {self.ply + 1} cannot be {move[:40]!r}: {reason}.")
 
     def after(self, action: int) -> Position:

@@ -103,9 +103,10 @@ def descend(tree: Tree, rules: Handle, tuning: Tuning) -> None:
         if node.mover >= 0 and node.visits == 0:
             head.status = WAITING
             return
-        position = (
-            _select_move(tree, tuning, index) if node.mover >= 0 else _select_outcome(tree, index)
-        )
+        if node.mover >= 0:
+            position = _select_move(tree, tuning, index)
+        else:
+            position = _select_outcome(tree, index)
         if position < node.tried:
             head.cursor = tree.edges[node.first + position].child
         else:
@@ -140,6 +141,5 @@ def add_noise(tree: Tree, spare: Array) -> None:
         spare[position] = (-math.log(1 - random_fraction(tree.stream))) ** power + 1e-9
         total += spare[position]
     for position in range(len(edges)):
-        edges[position].prior += tree.head[0].noise * (
-            spare[position] / total - edges[position].prior
-        )
+        edge = edges[position]
+        edge.prior += tree.head[0].noise * (spare[position] / total - edge.prior)

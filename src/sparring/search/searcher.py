@@ -174,13 +174,9 @@ class Searcher:
             self._enlarge()
         if rows and self.evaluator:
             logits, values = self.evaluator(self._bench.observations[:rows])
-            if (logits.shape, values.shape) != (
-                (rows, len(handle.legal)),
-                (rows, len(handle.scores)),
-            ):
-                raise ValueError(
-                    "An evaluator returns logits [rows, actions], values [rows, seats]."
-                )
+            expected = (rows, len(handle.legal)), (rows, len(handle.scores))
+            if (logits.shape, values.shape) != expected:
+                raise ValueError(f"The evaluator's logits and values need the shapes {expected}.")
             self._logits = np.ascontiguousarray(logits, np.float32)
             self._values = np.ascontiguousarray(values, np.float32)
             self.evaluations += rows
