@@ -6,7 +6,6 @@ finished games. Needs the `bench` extra.
 """
 
 import argparse
-import statistics
 import tempfile
 import time
 from collections import Counter
@@ -136,23 +135,20 @@ def main() -> None:
     peers = {
         f"mctx {policy.__name__}, batch {batch}": peer(weights, policy, batch, simulations)
         for policy in (mctx.muzero_policy, mctx.gumbel_muzero_policy)
-        for batch in (256, 512, 1024, 2048, 4096)
+        for batch in (256, 512, 1024, 2048)
     }
     screened = {name: measure(1)[0] for name, measure in peers.items()}
     print(*(f"{name}: {rate:,.0f}" for name, rate in screened.items()), sep="\n")
-    best = max(screened, key=screened.get)
+    finalists = sorted(screened, key=screened.get)[-3:]
 
-    engines = {best: peers[best]} | {
-        f"Sparring {p}": ours(weights, p, simulations) for p in ("int8", "fp32")
-    }
+    engines = {name: peers[name] for name in finalists}
+    engines |= {f"Sparring {kind}": ours(weights, kind, simulations) for kind in ("int8", "fp32")}
     rounds = [{name: measure(2) for name, measure in engines.items()} for _ in range(3)]
+    rates = {name: np.median([results[name] for results in rounds], axis=0) for name in engines}
+    fastest_peer = max(rates[name][0] for name in finalists)
     print("| Engine | Simulations/s | Evaluations/s | Ratio |")
-    for name in engines:
-        rate, evaluations = (
-            statistics.median(r[name][column] for r in rounds) for column in (0, 1)
-        )
-        ratio = rate / statistics.median(r[best][0] for r in rounds)
-        print(f"| {name} | {rate:,.0f} | {evaluations:,.0f} | {ratio:.1f} |")
+    for name, (rate, evaluations) in rates.items():
+        print(f"| {name} | {rate:,.0f} | {evaluations:,.0f} | {rate / fastest_peer:.1f} |")
 
 
 if __name__ == "__main__":
