@@ -24,6 +24,7 @@ class Sieve:
             raise ValueError(f"A sieve cannot hold {size} rows.")
         self.size = size
         self._steps: list[Array] = []  # `origin` as it was before each compaction
+        self._written = False  # whether `set_dead` has served the rows just marked
         self._hold(np.arange(size))
 
     def __len__(self) -> int:
@@ -107,7 +108,7 @@ class Sieve:
         self.origin = origin  # the original row of each held row
         self._alive = np.ones(len(origin), bool)
         self._just_dead = np.zeros(len(origin), bool)
-        self._written: bool = False  # whether `set_dead` has served those
+        self._written = False
 
     def _keep(self, batch: Any, keep: Array) -> Any:
         if isinstance(batch, Mapping):
