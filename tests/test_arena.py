@@ -8,6 +8,7 @@ from sparring import Agent, SparringError, match
 from sparring.data import Batch
 from sparring.learn.agent import RandomPlayer
 from sparring.learn.arena import play_games
+from sparring.learn.ratings import elo_ratings
 from sparring.native.streams import new_streams
 from sparring.rules.compiled import rules_of
 
@@ -87,3 +88,28 @@ def test_an_agent_for_another_game_is_refused():
 def test_an_illegal_move_is_an_error_and_not_a_loss():
     with pytest.raises(SparringError, match="illegal move"):
         match(tree_game(Choice(0, [WIN, DRAW, LOSS])), [Always(4), Always(0)])
+
+
+def test_elo_recovers_the_strengths_that_made_the_results():
+    strengths = np.array([-250.0, 50, 200])
+    expected = 1 / (1 + 10 ** ((strengths - strengths[:, None]) / 400))
+    ratings, _ = elo_ratings(100_000 * expected * (1 - np.eye(3)))
+    assert ratings == pytest.approx(strengths, abs=0.1)
+
+
+def test_elo_intervals_hold_the_truth_19_times_in_20():
+    random, strengths = np.random.default_rng(0), np.array([-150.0, 0, 50, 100])
+    expected, held = 1 / (1 + 10 ** ((strengths - strengths[:, None]) / 400)), []
+    for _ in range(500):
+        wins = np.triu(random.binomial(60, expected), 1)
+        ratings, errors = elo_ratings(wins + np.tril(60 - wins.T, -1))
+        held.append(abs(ratings - strengths) < 1.96 * errors)
+    assert np.mean(held) == pytest.approx(0.95, abs=0.02)
+
+
+def test_more_agents_than_seats_all_meet_and_are_rated():
+    result = match("connect-four", ["mcts:30", "random", "mcts:1000"], games=40)
+    assert result.games == 120
+    assert sum(result.scores) == pytest.approx(1.5)
+    assert np.argsort(result.elo).tolist() == [1, 0, 2]
+    assert result.elo_intervals[1][1] < result.elo[0] < result.elo_intervals[2][0]

@@ -132,6 +132,10 @@ def test_play_rolls_the_dice(monkeypatch, capsys):
         ("match connect-four random mcts:many", "number of simulations"),
         ("match connect-four random random --games 0", "games"),
         ("match tic-tac-toe random RUN", "run of connect-four"),
+        ("export RUN notes.txt", "ends in .onnx"),
+        ("review othello games.pdn", "games.pdn"),
+        ("check pig --set players=9", "players"),
+        ("play RUN --save no/such/folder", "no/such/folder"),
         ("perft connect-four 3 --set size=4", "no options"),
     ],
 )

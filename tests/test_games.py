@@ -74,7 +74,7 @@ def test_symmetries_commute_with_play(name, count):
     for cells, actions in game.permutations:
         position = image = Position.read(game)
         while not position.over:
-            action = random.choice(list(position.moves.values()))
+            [action] = random.choice(list(position.moves.values()))
             position, image = position.after(action), image.after(actions.argsort()[action])
             seen = rules_of(game).observe(np.array([position.state, image.state]), 0)
             assert np.array_equal(seen[0][cells], seen[1])
@@ -84,7 +84,14 @@ def test_symmetries_commute_with_play(name, count):
 
 def test_the_fingerprints_that_runs_store_do_not_change():
     fingerprints = {name: survey(rules_of(load_game(name))).fingerprint for name in BUILT_IN}
-    assert fingerprints == {"connect-four": "c2c0d0d2ef853f77", "tic-tac-toe": "ef4aa500ec709ef5"}
+    assert fingerprints == {
+        "checkers": "93bf21df49f3d1a7",
+        "connect-four": "6b4e30c9b8878604",
+        "othello": "ccf9a02e4de0c880",
+        "pig": "89e200d480862487",
+        "russian-checkers": "113208d1f69ecd46",
+        "tic-tac-toe": "bf77251d5f2d84b9",
+    }
 
 
 @pytest.mark.parametrize("text", ["4453", " 4 4 5 3 ", "4,4,5,3", "4;4;5;3"])

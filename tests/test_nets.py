@@ -1,9 +1,13 @@
 """The ONNX evaluators against torch, and the optimiser against linear algebra."""
 
 import numpy as np
+import onnx
 import pytest
 import torch
+from onnx.reference import ReferenceEvaluator
 
+from sparring import export
+from sparring.learn.run import Run
 from sparring.nets.evaluator import exact_evaluator, integer_evaluator
 from sparring.nets.network import Network
 from sparring.nets.optimizer import _orthogonalize
@@ -49,3 +53,20 @@ def test_orthogonalizing_keeps_the_directions_and_evens_their_sizes(shape):
     sizes = left.T @ _orthogonalize(matrix) @ right.T
     assert sizes.numpy() == pytest.approx(np.diag(sizes.diagonal()), abs=1e-3)
     assert sizes.diagonal().numpy() == pytest.approx(1, abs=0.35)
+
+
+def test_an_exported_file_gives_the_outputs_of_the_torch_network(connect_four_run, tmp_path):
+    export(connect_four_run.run, tmp_path / "net.onnx")
+    model = onnx.load(tmp_path / "net.onnx")
+    onnx.checker.check_model(model, full_check=True)
+    assert [operators.domain for operators in model.opset_import] == [""]
+
+    weights = Run(connect_four_run.run).weights()
+    network = Network(Shape.of(weights, 2))
+    network.load(weights)
+    seen = np.random.default_rng(0).integers(2, size=(9, 2, 6, 7)).astype(np.float32)
+    logits, values = ReferenceEvaluator(model).run(None, {"observations": seen})
+    with torch.no_grad():
+        expected = network(torch.tensor(seen).flatten(1))
+    assert logits == pytest.approx(expected[0].numpy(), abs=1e-3)
+    assert values == pytest.approx(expected[1].tanh().numpy(), abs=1e-4)

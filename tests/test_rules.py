@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from toys import dealt_nim, nim, search_start
 
-from sparring import CHANCE, Agent, Position, SparringError, load_game, match
+from sparring import CHANCE, Agent, Position, SparringError, check, load_game, match
 from sparring.errors import RulesError
 from sparring.games import connect_four
 from sparring.rules.compiled import rules_of
@@ -88,10 +88,10 @@ def test_a_refactoring_keeps_the_fingerprint(rules_file):
         ("state.round += 1", "state.turn += 1", r"pile\.py, line 8: .*no field 'turn'"),
         ("state.round += 1", "state.round += len(dir())", r"cannot be compiled.*line 8.*'dir'"),
         ("mask[:] = True", "mask[:] = state.size > 2", "unfinished position has no legal move"),
-        ("return state.size", "scores[0] = 5; return state.size", r"\[5\.\] is not within"),
+        ("return state.size", "scores[0] = 5; return state.size", r"\[5\.\], which is not within"),
         ("out[0] = state.size", "out[0] = np.nan", "NaN"),
         ("state: 0", "state: 1", "not one of its seats"),
-        ("state.round += 1", "state.round += np.random.randint(9)", "one move gave two results"),
+        ("state.round += 1", "state.round += np.random.randint(9)", "`play` gives"),
         ("seats=1", "seats=1, key=['round']", "outside `key`"),
         ("seats=1", "seats=9", "`seats` must come to 1 to 8"),
         ("def legal(state, mask):", "def legal(state, mask)", "SyntaxError.*line 10"),
@@ -101,7 +101,7 @@ def test_a_refactoring_keeps_the_fingerprint(rules_file):
 def test_a_mistake_in_the_rules_is_named_in_a_few_lines(rules_file, old, new, message):
     rules_file.write_text(RULES.replace(old, new))
     with pytest.raises(RulesError, match=message) as error:
-        survey(rules_of(load_game(rules_file)))
+        check(load_game(rules_file), 200)
     assert len(str(error.value).splitlines()) <= 2
 
 

@@ -106,7 +106,15 @@ def test_the_length_limit_is_a_draw():
 
 def test_a_forced_line_of_5000_plies():
     [verdict] = search_start(nim(5000, most=1), 10_000)
-    assert (verdict.value.tolist(), verdict.simulations) == ([-1, 1], 5000)
+    assert (verdict.value.tolist(), verdict.proven) == ([-1, 1], True)
+
+
+def test_the_network_is_not_asked_about_forced_moves():
+    def refuse(observations):
+        raise AssertionError
+
+    [verdict] = search_start(nim(9, most=1), 1, refuse)
+    assert (verdict.value.tolist(), verdict.proven) == ([1, -1], True)
 
 
 def test_trees_grow_for_a_wide_game():

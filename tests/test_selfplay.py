@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from toys import DRAW, LOSS, WIN, Choice, constant, endless, tree_game
 
 from sparring import Position, load_game
@@ -117,12 +119,31 @@ def test_the_window_averages_within_an_iteration_and_replaces_across_them():
         examples_of(game, ("123", 0, 1), ("321", 1, 1), ("123", 1, -1), ("2", 6, -1)), keep=3
     )
     stored = memory.buffer.all()
-    assert stored.value[:, 0] == pytest.approx([0.25, 1 / 3, -1])
-    assert stored.policy[1, :2] == pytest.approx([1 / 3, 2 / 3])
+    lesson = memory.lesson(stored[stored.serial.argsort()][1:2])
+    assert stored.value[stored.serial.argsort(), 0] == pytest.approx([0.25, 1 / 3, -1])
+    assert lesson.policy[0, :2] == pytest.approx([1 / 3, 2 / 3], abs=1e-4)
+
+
+@given(st.lists(st.lists(st.sampled_from("1234567"), min_size=1), max_size=8), st.integers(1, 7))
+def test_the_window_holds_the_newest_positions_as_a_dict_would(iterations, keep):
+    game, model = load_game("connect-four"), {}
+    memory = Memory(rules_of(game), ReplayBuffer(keep))
+    for number, texts in enumerate(iterations):
+        memory.add(examples_of(game, *((text, 0, number) for text in texts)), keep)
+        model = {text: value for text, value in model.items() if text not in texts}
+        model = dict([*model.items(), *dict.fromkeys(texts, number).items()][-keep:])
+        stored = memory.buffer.all()
+        assert {row.key.tobytes(): row.value[0] for row in stored} == {
+            Position.read(game, text).state.tobytes(): value for text, value in model.items()
+        }
 
 
 def test_a_lesson_mirrors_the_board_and_the_policy_together():
     game = load_game("connect-four")
-    lesson = Memory(rules_of(game), ReplayBuffer(1)).lesson(examples_of(game, *[("1", 1, 1)] * 2))
+    memory, examples = Memory(rules_of(game), ReplayBuffer(1)), examples_of(game, ("1", 1, 1))
+    examples.legal[0, 2] = False
+    memory.add(examples, keep=1)
+    lesson = memory.lesson(memory.sample(2))
+    assert lesson.legal.argmin(axis=1).tolist() == [2, 4]
     assert lesson.observation.argmax(axis=1).tolist() == [42 + 0, 42 + 6]
     assert lesson.policy.argmax(axis=1).tolist() == [1, 5]

@@ -150,7 +150,7 @@ def _pass_turn(state, action):
 
 def endless(max_length):
     """Two states, three ways to get from each to the other, and no end."""
-    return replace(nim(3, max_length=max_length), name="endless", play=_pass_turn)
+    return replace(nim(3, max_length=max_length), name="endless", endless=True, play=_pass_turn)
 
 
 def _dealer(state):

@@ -4,31 +4,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sparring.envs.batched import Env
     from sparring.errors import SparringError
     from sparring.games import load_game
     from sparring.learn.agent import Agent
     from sparring.learn.arena import match
+    from sparring.learn.export import export
     from sparring.learn.training import train
     from sparring.rules import CHANCE, DEAL, Game, Position
+    from sparring.rules.check import check
+    from sparring.rules.playouts import playouts
 
 __all__ = [
     "CHANCE",
     "DEAL",
     "Agent",
+    "Env",
     "Game",
     "Position",
     "SparringError",
+    "check",
+    "export",
     "load_game",
     "match",
+    "playouts",
     "train",
 ]
 
 # Loaded on first use, so that `sparring --help` and `sparring.data` pay for none of it.
 _HOMES = {
     "Agent": "learn.agent",
+    "Env": "envs.batched",
     "SparringError": "errors",
+    "check": "rules.check",
+    "export": "learn.export",
     "load_game": "games",
     "match": "learn.arena",
+    "playouts": "rules.playouts",
     "train": "learn.training",
 }
 

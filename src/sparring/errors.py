@@ -1,7 +1,11 @@
 """Errors whose message is all that a user needs to see."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
+
+_PACKAGE = str(Path(__file__).parent)
 
 
 class SparringError(ValueError):
@@ -17,3 +21,15 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> SparringError:
     known = sorted(known)
     guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
     return SparringError(f"Unknown {kind} {name!r}.{guess} Choose from: {', '.join(known)}.")
+
+
+def locate(error: BaseException) -> str:
+    """An exception with the innermost line of the user's own code, if there is one."""
+    theirs = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith((_PACKAGE, "<frozen"))
+        and "site-packages" not in frame.filename
+    ]
+    place = f"{theirs[-1].filename}, line {theirs[-1].lineno}: " if theirs else ""
+    return f"{place}{type(error).__name__}: {error}"

@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old content or the new, never a mixture."""
+"""Reading within a limit, and writing so that a crash leaves the old content or the new."""
 
 import os
 from collections.abc import Iterator
@@ -6,7 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from sparring.errors import SparringError
+
 PARTIAL = ".partial"
+
+
+def read_limited(path: Path, most: int) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(most + 1)
+    if len(content) > most:
+        raise SparringError(f"{path} is over {most >> 20} MB. Split it.")
+    return content
 
 
 @contextmanager

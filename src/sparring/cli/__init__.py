@@ -1,11 +1,12 @@
 """The `sparring` command. Each command imports what it needs when it runs, so help is instant."""
 
+import io
 import os
 import sys
 
 import typer
 
-from sparring.cli import commands
+from sparring.cli import review, rules, runs
 from sparring.errors import SparringError
 
 app = typer.Typer(
@@ -16,12 +17,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    commands.train,
-    commands.play,
-    commands.analyze,
-    commands.match,
-    commands.perft,
-    commands.games,
+    runs.train,
+    runs.play,
+    runs.analyze,
+    runs.match,
+    review.review,
+    runs.export,
+    rules.games,
+    rules.new,
+    rules.check,
+    rules.perft,
 ):
     app.command()(command)
 
@@ -29,6 +34,9 @@ for command in (
 def main() -> None:
     # NumPy's BLAS would start a thread for each core, and nothing here multiplies matrices with it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A name or a drawing that the terminal cannot show must not end the command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="sparring")
     except (SparringError, OSError) as error:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from sparring.errors import SparringError
+from sparring.files import read_limited
 from sparring.learn.agent import Agent
 from sparring.learn.display import Display
 from sparring.rules import Position
@@ -12,12 +13,8 @@ MAX_BYTES = 16 << 20
 
 def read_positions(agent: Agent, path: Path, display: Display) -> list[tuple[str, Position]]:
     """Each line's text and position. Empty lines, and comments from `#` on, are passed over."""
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise SparringError(f"{path} is over {MAX_BYTES >> 20} MB. Split it.")
     try:
-        lines = content.decode("utf-8-sig").splitlines()
+        lines = read_limited(path, MAX_BYTES).decode("utf-8-sig").splitlines()
     except UnicodeDecodeError:
         raise SparringError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     positions = []

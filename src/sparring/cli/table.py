@@ -1,40 +1,43 @@
 """A game between a person at the terminal and an agent."""
 
+import secrets
+from contextlib import nullcontext, suppress
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
 import numpy as np
 from rich.console import Console
 from rich.text import Text
 
+from sparring.apps.pdn import GAME_TYPES, game_text
 from sparring.errors import SparringError
 from sparring.learn.agent import Agent, Analysis
-from sparring.rules import CHANCE, Position
+from sparring.native.streams import new_streams
+from sparring.rules import CHANCE, Game, Position
 from sparring.rules.compiled import rules_of
 
 _HELP = "Type a move, or hint, undo or quit."
 
 
-def play_against(agent: Agent, seat: int) -> None:
+class _Turn(NamedTuple):
+    position: Position
+    move: str = ""  # that led to it
+
+
+def play_against(agent: Agent, seat: int, save: Path | None = None) -> None:
     game = agent.game
     if not 0 <= seat < game.seats:
         raise SparringError(f"{game.name} has seats 0 to {game.seats - 1}, not {seat}.")
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    console.print(f"You have seat {seat} in {game.name}. {_HELP}")
-    random = np.random.default_rng()
-    position, earlier = Position.read(game), list[Position]()  # those in which the person moved
-    while not position.over:
-        if position.mover < 0:
-            outcome = int(rules_of(game).random_actions(position.turn, random.random(1))[0])
-            console.print(f"Chance gives {outcome + 1}." if position.mover == CHANCE else "A deal.")
-            position = position.after(outcome)
-        elif position.mover != seat:
-            move = agent.move(position)
-            console.print(f"Seat {position.mover} plays {move}.")
-            position = position.play(move)
-        elif following := _take_turn(console, agent, position, earlier):
-            position = following
-        else:
-            return
-    console.print(_drawing(position))
-    console.print(_describe_result(position.scores, seat))
+    turns = [_Turn(Position.read(game))]
+    # Opened first, so that a wrong path is known before the game and not after it.
+    with save.expanduser().open("a", encoding="utf-8") if save else nullcontext() as file:
+        with suppress(EOFError, KeyboardInterrupt):
+            _play(agent, seat, turns)
+        if file and turns[1:]:
+            file.write("\n" * (file.tell() > 0))
+            file.write(_record(game, seat, [turn.move for turn in turns[1:]]))
+            print(f"The game is saved in {save}.")
 
 
 def describe_analysis(analysis: Analysis) -> str:
@@ -44,36 +47,60 @@ def describe_analysis(analysis: Analysis) -> str:
     return f"play {analysis.move}, value {analysis.value:+.2f}{proven} ({shares})"
 
 
-def _take_turn(
-    console: Console, agent: Agent, position: Position, earlier: list[Position]
-) -> Position | None:
-    """Ask until the person moves or takes a move back. None if they leave."""
+def _play(agent: Agent, seat: int, turns: list[_Turn]) -> None:
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console.print(f"You have seat {seat} in {agent.game.name}. {_HELP}")
+    stream = new_streams(1, secrets.randbits(64))
+    while not (position := turns[-1].position).over:
+        if position.mover < 0:
+            [outcome] = rules_of(agent.game).random_actions(position.state[None], stream)
+            console.print(f"Chance gives {outcome + 1}." if position.mover == CHANCE else "A deal.")
+            turns.append(_Turn(position.after(outcome), str(outcome + 1)))
+        elif position.mover != seat:
+            move = agent.move(position)
+            console.print(f"Seat {position.mover} plays {move}.")
+            turns.append(_Turn(position.play(move), move))
+        elif not _take_turn(console, agent, turns):
+            return
+    console.print(_drawing(position))
+    console.print(_describe_result(position.scores, seat))
+
+
+def _take_turn(console: Console, agent: Agent, turns: list[_Turn]) -> bool:
+    """Ask until the person moves or takes a move back. False if they leave."""
+    position = turns[-1].position
+    earlier = [at for at, turn in enumerate(turns[:-1]) if turn.position.mover == position.mover]
     console.print(_drawing(position))
     while True:
         try:
             text = console.input("Your move: ").strip()
-        except (EOFError, KeyboardInterrupt):
-            console.print()
-            return None
         except UnicodeDecodeError:
             text = ""
         match "move" if text in position.moves else text.lower():
             case "quit" | "q" | "exit":
-                return None
+                return False
             case "hint":
                 console.print(f"Hint: {describe_analysis(agent.analyze(position))}")
             case "undo" if earlier:
-                return earlier.pop()
+                del turns[earlier[-1] + 1 :]
+                return True
             case "undo":
                 console.print("There is nothing to undo.")
             case _:
                 try:
-                    following = position.play(text)
+                    turns.append(_Turn(position.play(text), position.name(text)))
+                    return True
                 except SparringError as error:
                     console.print(f"{error} {_HELP}")
-                else:
-                    earlier.append(position)
-                    return following
+
+
+def _record(game: Game, seat: int, moves: list[str]) -> str:
+    if game.name not in GAME_TYPES:
+        return " ".join(moves) + "\n"
+    start = Position.read(game)
+    colours = ["White", "Black"] if start.text.startswith("W") else ["Black", "White"]
+    players = {colours[seat]: "Human", colours[1 - seat]: "Sparring"}
+    return game_text(start, moves, {"Date": f"{date.today():%Y.%m.%d}", **players})
 
 
 def _drawing(position: Position) -> Text:

@@ -18,11 +18,11 @@ def bit(row: int, column: int) -> int:
 
 
 def has_four(discs: int) -> bool:
+    fours = 0
     for direction in (1, STRIDE - 1, STRIDE, STRIDE + 1):
         pairs = discs & (discs >> direction)
-        if pairs & (pairs >> 2 * direction):
-            return True
-    return False
+        fours |= pairs & (pairs >> 2 * direction)
+    return fours != 0
 
 
 def mover(state: State) -> int:

@@ -1,22 +1,23 @@
-"""Finding a game and giving it its options."""
+"""Finding a game and giving it its options, and starting a new one."""
 
 import dataclasses
 import inspect
+import re
 import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib import import_module
+from importlib.resources import files
 from pathlib import Path
 from types import ModuleType
 from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from sparring.errors import RulesError, SparringError, unknown
+from sparring.errors import RulesError, SparringError, locate, unknown
 from sparring.rules import Game
-from sparring.rules.plain import locate
 
-BUILT_IN = ("connect-four", "tic-tac-toe")
+BUILT_IN = ("checkers", "connect-four", "othello", "pig", "russian-checkers", "tic-tac-toe")
 
 
 def load_game(source: str | Path, /, **options: Any) -> Game:
@@ -39,6 +40,23 @@ def load_game(source: str | Path, /, **options: Any) -> Game:
         except ValidationError as error:
             raise SparringError(f"Option {name}={value!r}: {error.errors()[0]['msg']}.") from None
     return _build(definition, source, tuple(values.items()))
+
+
+def as_game(game: Game | str | Path) -> Game:
+    return game if isinstance(game, Game) else load_game(game)
+
+
+def new_game(name: str) -> Path:
+    """Write a small working game to NAME.py, which must not exist."""
+    path = Path(name if name.lower().endswith(".py") else f"{name}.py").expanduser()
+    if not re.fullmatch(r"\w[\w -]*", path.stem):
+        raise SparringError(f"A game's name has letters, digits, - and _, unlike {name!r}.")
+    if path.exists():
+        raise SparringError(f"{path} exists already. Choose another name.")
+    source = files("sparring.games").joinpath("templates/starter.py").read_text("utf-8")
+    with path.open("x", encoding="utf-8") as file:
+        file.write(source.replace('name="starter"', f'name="{path.stem}"'))
+    return path
 
 
 def option_defaults(source: str | Path) -> dict[str, Any]:

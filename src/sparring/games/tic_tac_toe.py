@@ -1,9 +1,8 @@
 """Tic-tac-toe. Cells are numbered 1 to 9, row by row."""
 
-from functools import partial
-
 import numpy as np
 
+from sparring.games.grids import square_symmetries
 from sparring.native import Array
 from sparring.rules import Game, State
 
@@ -39,11 +38,6 @@ def observe(state: State, seat: int, planes: Array) -> None:
         planes[1, cell // 3, cell % 3] = state.board[cell] == 2 - seat
 
 
-def turned(planes: Array, policy: Array, turns: int, flip: int) -> tuple[Array, Array]:
-    grid = policy.reshape(3, 3)
-    return np.rot90(planes[:, ::flip], turns, (1, 2)), np.rot90(grid[::flip], turns)
-
-
 def draw(state: State) -> str:
     marks = [f"{cell + 1}XO"[owner] for cell, owner in enumerate(state.board)]
     return "\n".join(" ".join(marks[row : row + 3]) for row in (0, 3, 6))
@@ -61,7 +55,7 @@ game = Game(
     play=play,
     result=result,
     observe=observe,
-    symmetries=[partial(turned, turns=n, flip=flip) for flip in (1, -1) for n in range(4)][1:],
+    symmetries=square_symmetries(),
     draw=draw,
     colours={"X": "bold red", "O": "bold yellow"},
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,11 +13,11 @@ import numpy as np
 
 from sparring.data import Batch
 from sparring.errors import SparringError
-from sparring.games import load_game
+from sparring.games import as_game
 from sparring.learn.run import NETWORK, Run, reading
 from sparring.machine import thread_count
 from sparring.native import Array
-from sparring.native.streams import draw_fractions, new_streams
+from sparring.native.streams import new_streams
 from sparring.nets.evaluator import exact_evaluator
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
@@ -49,7 +50,7 @@ class Agent:
         simulations: int = SIMULATIONS,
         threads: int | None = None,
     ) -> None:
-        self.game = game if isinstance(game, Game) else load_game(game)
+        self.game = as_game(game)
         require_searchable(self.game, simulations)
         self.evaluator = evaluator
         self.simulations = simulations  # for each move; 0 is the network alone
@@ -75,13 +76,15 @@ class Agent:
     def analyze_all(self, positions: Iterable[Position | str]) -> Iterator[Analysis]:
         """Many positions at once, which is far faster than one by one. All are checked first."""
         read = [self.position(position) for position in positions]
+        stages = [_stages(position) for position in read]
+        rows = [stage for some in stages for stage in some.values()]
         roots = Batch(
-            state=np.array([position.state for position in read], np.uint64),
-            ply=np.array([position.ply for position in read], np.int64),
-            stream=new_streams(1, 0).repeat(len(read), axis=0),  # so that its company is immaterial
+            state=np.array([stage.state for stage in rows], np.uint64),
+            ply=np.array([stage.ply for stage in rows], np.int64),
+            stream=new_streams(1, 0).repeat(len(rows), axis=0),  # so that its company is immaterial
         )
         verdicts = (verdict for piece in self._search(roots) for verdict in piece)
-        return map(_analysis, read, verdicts)
+        return map(_analysis, read, ({key: next(verdicts) for key in some} for some in stages))
 
     def require_game(self, game: Game) -> None:
         if (game.name, game.options) != (self.game.name, self.game.options):
@@ -120,8 +123,7 @@ class RandomPlayer:
         self._rules = rules_of(game)
 
     def act(self, roots: Batch) -> Array:
-        turns = self._rules.inspect(roots.state, roots.ply)
-        return self._rules.random_actions(turns, draw_fractions(roots.stream))
+        return self._rules.random_actions(roots.state, roots.stream)
 
 
 def find_player(game: Game, name: str) -> Player:
@@ -143,11 +145,24 @@ def find_player(game: Game, name: str) -> Player:
     )
 
 
-def _analysis(position: Position, verdict: Batch) -> Analysis:
-    shares = verdict.policy.tolist()
+def _stages(position: Position) -> dict[tuple[int, ...], Position]:
+    """The position, and those partway through its moves of several actions, by the actions."""
+    begun = {actions[:end] for actions in position.moves.values() for end in range(len(actions))}
+    return {actions: position.after(*actions) for actions in sorted(begun)}
+
+
+def _analysis(position: Position, verdicts: dict[tuple[int, ...], Batch]) -> Analysis:
+    """Put whole moves together from a verdict on each stage."""
+    best: tuple[int, ...] = ()
+    while best in verdicts:
+        best = (*best, int(verdicts[best].action))
+    shares = {stage: verdict.policy.tolist() for stage, verdict in verdicts.items()}
     return Analysis(
-        move=next(text for text, action in position.moves.items() if action == verdict.action),
-        value=float(verdict.value[position.mover]),
-        policy={text: shares[action] for text, action in position.moves.items()},
-        proven=bool(verdict.proven),
+        move=next(text for text, actions in position.moves.items() if actions == best),
+        value=float(verdicts[()].value[position.mover]),
+        policy={
+            text: math.prod(shares[actions[:end]][action] for end, action in enumerate(actions))
+            for text, actions in position.moves.items()
+        },
+        proven=bool(verdicts[()].proven),
     )

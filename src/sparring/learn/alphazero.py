@@ -178,7 +178,7 @@ class AlphaZero:
         evaluator = self._exact()
         self_play.play(evaluator, self.tuning, self.recipe._replace(simulations=1), 1, self.pool, 1)
         memory.add(new_log(self.rules, 2), keep=1)
-        memory.sample(1)
+        memory.lesson(memory.sample(1)[:0])
         evaluate(self.game, evaluator, threads=1, games=1)
 
     def _summary(self) -> str:

@@ -3,22 +3,25 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
 
 from sparring.data import Batch, Sieve
 from sparring.errors import SparringError
-from sparring.games import load_game
+from sparring.games import as_game
 from sparring.learn.agent import Agent, Player, find_player
+from sparring.learn.ratings import elo_ratings
 from sparring.native import Array
-from sparring.native.streams import draw_fractions, hash_rows, new_streams
+from sparring.native.streams import hash_rows, new_streams
 from sparring.rules import Game
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.survey import survey
 
 MAX_GAMES = 1_000_000
+MAX_AGENTS = 100
 _Z = 1.959964  # for 95% intervals
 _OPENINGS, _CHANCE, _PLAYERS = range(3)  # what a stream is for
 
@@ -27,6 +30,8 @@ _OPENINGS, _CHANCE, _PLAYERS = range(3)  # what a stream is for
 class MatchResult:
     scores: list[float]  # each agent's mean: a win is 1, a draw 0.5 and a loss 0
     intervals: list[tuple[float, float]]  # 95%
+    elo: list[float] | None  # with a mean of 0; a game of one seat has none
+    elo_intervals: list[tuple[float, float]] | None  # 95%
     games: int
     distinct: int  # how many of them differ in their moves
 
@@ -38,35 +43,68 @@ def match(
     seed: int = 0,
     on_progress: Callable[[float], None] = lambda fraction: None,
 ) -> MatchResult:
-    """One agent for each seat. `games` is rounded up so that they all take each seat as often."""
-    game = game if isinstance(game, Game) else load_game(game)
-    if len(agents) != game.seats:
+    """Every group of agents that fills the seats plays `games` games, from the same openings.
+
+    `games` is rounded up so that they all take each seat as often.
+    """
+    game = as_game(game)
+    rules, seats, count = rules_of(game), game.seats, len(agents)
+    if not seats <= count <= MAX_AGENTS:
         raise SparringError(
-            f"{game.name} has {game.seats} seats, so needs as many agents, not {len(agents)}."
+            f"{game.name} has {seats} seats, so needs {seats} to {MAX_AGENTS} agents, not {count}."
         )
-    if not 1 <= games <= MAX_GAMES or seed < 0:
-        raise SparringError(f"A match has 1 to {MAX_GAMES:,} games, and a seed of 0 or more.")
+    if not 1 <= games * math.comb(count, seats) <= MAX_GAMES or seed < 0:
+        raise SparringError(
+            f"A match has 1 to {MAX_GAMES:,} games in all, and a seed of 0 or more."
+        )
     players = [find_player(game, str(a)) if isinstance(a, str | Path) else a for a in agents]
     for player in players:
         if isinstance(player, Agent):
             player.require_game(game)
-    rules, seats = rules_of(game), game.seats
     openings = _openings(rules, -(-games // seats), seed)
     # Games from one opening also share their dice, which takes some luck out of the score.
     openings.dice = new_streams(len(openings), seed, _CHANCE)
-    starts = openings[np.arange(len(openings)).repeat(seats)]
+    groups = combinations(range(count), seats)
+    seatings = np.array([np.roll(group, -turn) for group in groups for turn in range(seats)])
+    starts = openings[np.arange(len(openings)).repeat(len(seatings))]
+    starts.seating = np.tile(seatings, (len(openings), 1))
     starts.stream = new_streams(len(starts), seed, _PLAYERS)
-    starts.seating = (np.arange(len(starts))[:, None] + np.arange(seats)) % seats
     played = play_games(rules, players, starts, on_progress)
 
-    points = (1 + np.take_along_axis(played.scores, starts.seating.argsort(axis=1), axis=1)) / 2
-    means = points.mean(axis=0).tolist()
-    distinct = len(np.unique(played.course))
     # Without luck a game comes again when the openings run out, and is then no new evidence.
-    lucky = game.has_chance or any(not getattr(player, "evaluator", None) for player in players)
-    evidence = len(starts) if lucky else seats * len(np.unique(openings.state, axis=0))
-    intervals = [_wilson(mean, evidence) for mean in means]
-    return MatchResult(means, intervals, len(starts), distinct)
+    lucky = np.array([game.has_chance or not getattr(p, "evaluator", None) for p in players])
+    novelty = len(np.unique(openings.state, axis=0)) / len(openings)
+    evidence = np.where(lucky[starts.seating].any(axis=1), 1, novelty)
+    scores, intervals = _scores(starts.seating, played.scores, evidence)
+    elo, elo_intervals = _elo(starts.seating, played.scores, evidence)
+    distinct = len(np.unique(played.course))
+    return MatchResult(scores, intervals, elo, elo_intervals, len(starts), distinct)
+
+
+def _scores(
+    seating: Array, scores: Array, evidence: Array
+) -> tuple[list[float], list[tuple[float, float]]]:
+    """By agent, from the results by seat and each game's worth as evidence."""
+    agents = seating.ravel()
+    means = (np.bincount(agents, (1 + scores.ravel()) / 2) / np.bincount(agents)).tolist()
+    worth = np.bincount(agents, evidence.repeat(seating.shape[1])).tolist()
+    return means, list(map(_wilson, means, worth))
+
+
+def _elo(
+    seating: Array, scores: Array, evidence: Array
+) -> tuple[list[float] | None, list[tuple[float, float]] | None]:
+    """Each pair of seats is a contest. A game of n seats weighs as much as n - 1 of them."""
+    seats, count = seating.shape[1], seating.max() + 1
+    if seats == 1:
+        return None, None
+    points = np.zeros((count, count))
+    for one, other in permutations(range(seats), 2):
+        taken = (1 + np.sign(scores[:, one] - scores[:, other])) / 2
+        np.add.at(points, (seating[:, one], seating[:, other]), taken * evidence * 2 / seats)
+    ratings, errors = elo_ratings(points)
+    lows, highs = (ratings - _Z * errors).tolist(), (ratings + _Z * errors).tolist()
+    return ratings.tolist(), list(zip(lows, highs, strict=True))
 
 
 def play_games(
@@ -95,24 +133,17 @@ def play_games(
         actions = np.zeros(len(games), np.int64)
         if (chance := turns.mover < 0).any():
             dice = games.dice[chance]
-            actions[chance] = rules.random_actions(turns[chance], draw_fractions(dice))
+            actions[chance] = rules.random_actions(games.state[chance], dice)
             games.dice[chance] = dice
         due = np.where(chance, -1, games.seating[np.arange(len(games)), turns.mover.clip(0)])
         for number, player in enumerate(players):
             if (theirs := due == number).any():
                 actions[theirs] = player.act(games[theirs])
-        _require_legal(rules.game, turns[~chance].legal, actions[~chance])
+        if rules.find_illegal(turns.legal[~chance], actions[~chance]) is not None:
+            raise SparringError("An agent chose an illegal move.")
         games.state, games.ply = rules.step(games.state, actions), games.ply + 1
         games.course = hash_rows(np.column_stack([games.course, games.state]))
         games.stream = hash_rows(games.stream)[:, None]  # a new one for each move
-
-
-def _require_legal(game: Game, legal: Array, actions: Array) -> None:
-    if ((actions >= 0) & (actions < math.prod(game.parts))).all():
-        parts = np.column_stack(np.unravel_index(actions, game.parts))
-        if np.take_along_axis(legal, parts + np.cumsum((0, *game.parts[:-1])), axis=1).all():
-            return
-    raise SparringError("An agent chose an illegal move.")
 
 
 def _openings(rules: Rules, count: int, seed: int) -> Batch:
@@ -125,8 +156,7 @@ def _openings(rules: Rules, count: int, seed: int) -> Batch:
     longest = 0 if rules.game.has_chance else int(survey(rules).length / 3)
     distinct = states[:1]
     while len(distinct) < count and plies < longest:
-        actions = rules.random_actions(rules.inspect(states, plies), draw_fractions(streams))
-        following = rules.step(states, actions)
+        following = rules.step(states, rules.random_actions(states, streams))
         if not (going := rules.inspect(following, plies + 1).mover != OVER).any():
             break
         states, streams, plies = following[going], streams[going], plies + 1
@@ -134,7 +164,7 @@ def _openings(rules: Rules, count: int, seed: int) -> Batch:
     return Batch(state=distinct[np.arange(count) % len(distinct)], ply=np.full(count, plies))
 
 
-def _wilson(score: float, games: int) -> tuple[float, float]:
+def _wilson(score: float, games: float) -> tuple[float, float]:
     """Draws and pairing only lower the variance, so this interval errs on the wide side."""
     centre = (games * score + _Z**2 / 2) / (games + _Z**2)
     radius = _Z * math.sqrt(games * score * (1 - score) + _Z**2 / 4) / (games + _Z**2)

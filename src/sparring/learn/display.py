@@ -66,6 +66,11 @@ class Display:
     def note(self, text: str) -> None:
         self._console.print(text)
 
+    def clear(self) -> None:
+        """Take the bar away, so that a line can go to standard output."""
+        if self._console.is_terminal:
+            self._live.update("", refresh=True)
+
     def show(self, fraction: float, *details: str) -> None:
         terminal, now = self._console.is_terminal, time.monotonic()
         if now - self._shown < (0.1 if terminal else _SECONDS_BETWEEN_LINES):

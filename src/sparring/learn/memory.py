@@ -4,43 +4,86 @@ import numpy as np
 
 from sparring.data import Batch, ReplayBuffer, merge_positions
 from sparring.native import Array
+from sparring.native.jit import kernel
+from sparring.rules import Game
 from sparring.rules.compiled import Rules
+
+# A stored policy is uint16: 0 for an illegal action, and otherwise 1 + its share of this.
+_WHOLE = 65_534
+
+
+@kernel
+def _unpack(
+    seen: Array, codes: Array, cells: Array, actions: Array, lesson: tuple[Array, ...]
+) -> None:
+    """Write each row under the next symmetry: `cells` and `actions` have a row for each."""
+    observation, legal, policy = lesson
+    for row in range(len(seen)):
+        symmetry = row % len(cells)
+        for cell in range(cells.shape[1]):
+            observation[row, cell] = seen[row, cells[symmetry, cell]]
+        for action in range(actions.shape[1]):
+            code = codes[row, actions[symmetry, action]]
+            legal[row, action] = code > 0
+            policy[row, action] = np.float32(code - (code > 0)) * np.float32(1 / _WHOLE)
 
 
 class Memory:
-    """Stores positions as states, which are small, and observes them as they are sampled."""
+    """Stores positions as keys, which are small, and observes them as they are sampled."""
 
     def __init__(self, rules: Rules, buffer: ReplayBuffer) -> None:
         self._rules = rules
+        self._words = np.flatnonzero(rules.game.key_mask)  # the others hold only history
+        self._orders = [np.array(o, np.uint32) for o in zip(*rules.game.permutations, strict=True)]
         self.buffer = buffer
 
     def __len__(self) -> int:
         return len(self.buffer)
 
     def add(self, examples: Batch, keep: int) -> None:
-        """Take in one iteration's examples, and keep the newest `keep` positions."""
-        merged = merge_positions(
-            [self.buffer.all(), examples], key="key", average=("policy", "value")
+        """Take in one iteration's examples, and keep the newest `keep` positions, never fewer.
+
+        They are written over the rows that they outdate, since the window is too large to move.
+        """
+        keep = max(keep, len(self))
+        merged = merge_positions([examples], key="key", average=("policy", "value"))[-keep:]
+        rows = Batch(
+            key=merged.key[:, self._words],
+            mover=merged.mover,
+            policy=(merged.policy * _WHOLE + 1.5).astype(np.uint16) * merged.legal,
+            value=merged.value,
+            serial=np.arange(len(merged)) + (self.buffer["serial"].max() + 1 if self else 0),
         )
-        self.buffer.clear()
-        self.buffer.add(merged[-keep:])
+        slots = self._outdated(rows.key, keep - len(rows)) if self and rows else np.arange(0)
+        for name, field in rows.items() if len(slots) else ():
+            self.buffer[name][slots] = field[: len(slots)]
+        self.buffer.add(rows[len(slots) :])
 
     def sample(self, count: int) -> Batch:
         return self.buffer.sample(count)[0]
 
     def lesson(self, rows: Batch) -> Batch:
         """Sampled rows as the network sees them, an equal share under each of the symmetries."""
-        observation = self._rules.observe(rows.key, rows.mover)
-        permutations = self._rules.game.permutations
-        for index, (cells, actions) in enumerate(permutations[1:], 1):
-            share = slice(index, None, len(permutations))
-            _permute(observation[share], cells)
-            _permute(rows.legal[share], actions)
-            _permute(rows.policy[share], actions)
-        return Batch(
-            observation=observation, legal=rows.legal, policy=rows.policy, value=rows.value
-        )
+        states = np.zeros((len(rows), self._rules.game.words), np.uint64)
+        states[:, self._words] = rows.key
+        seen, shape = self._rules.observe(states, rows.mover), rows.policy.shape
+        lesson = np.empty_like(seen), np.empty(shape, bool), np.empty(shape, np.float32)
+        cells, actions = self._orders
+        _unpack(seen, np.ascontiguousarray(rows.policy), cells, actions, lesson)
+        return Batch(observation=lesson[0], legal=lesson[1], policy=lesson[2], value=rows.value)
+
+    def _outdated(self, keys: Array, room: int) -> Array:
+        """The slots that hold one of these keys, and the oldest others beyond `room`."""
+        stored = Batch(key=self.buffer["key"], slot=np.arange(len(self)))
+        arriving = Batch(key=keys, slot=np.full(len(keys), -1))
+        others = merge_positions([stored, arriving], average=()).slot[: -len(keys)]
+        if (excess := len(others) - room) > 0:
+            others = others[np.argpartition(self.buffer["serial"][others], excess - 1)[excess:]]
+        outdated = np.ones(len(self), bool)
+        outdated[others] = False
+        return np.flatnonzero(outdated)
 
 
-def _permute(rows: Array, order: Array) -> None:
-    rows[:] = np.take(rows, order, axis=1)
+def row_bytes(game: Game) -> int:
+    """What a stored position takes, with its share of what `add` needs for a moment."""
+    return 24 * int(np.count_nonzero(game.key_mask)) + 2 * game.mask_size + 4 * game.seats + 80

@@ -19,7 +19,7 @@ from sparring.rules.adapters import OVER
 from sparring.rules.calls import Handle, copy_row, inspect, play_randomly, step
 from sparring.rules.compiled import Rules
 from sparring.search import Evaluator, Searcher, Tuning
-from sparring.search.tree import DONE, IDLE, ROOT, Tree, edges_of, plant, tree_at
+from sparring.search.tree import DONE, IDLE, ROOT, Tree, edges_of, is_forced, plant, tree_at
 from sparring.search.verdict import read_lesson
 
 NEW = -1  # the ply of a slot whose next game has yet to start
@@ -122,6 +122,8 @@ def _move_on(
         if table.ply[slot] == NEW:
             _open_game(table, slot, rules, recipe, tree.stream, spare)
         plant(tree, rules, state, table.ply[slot], recipe.simulations, recipe.noise)
+        if is_forced(tree, rules, ROOT):
+            tree.head[0].budget = 0
     return rows, simulations
 
 
@@ -199,6 +201,7 @@ def play_table(
     targets = np.full((rows, seats), np.nan, np.float32)
     _assign_targets(Log(**log), recipe.trace, np.full((len(table), seats), np.nan), targets)
     finished = ~np.isnan(targets[:, 0])
+    useful = finished & ((log.legal.sum(axis=1) > 1) | rules.game.has_chance)  # see `is_forced`
     examples = Batch(
         key=log.key, mover=log.mover, legal=log.legal, policy=log.policy, value=targets
     )
@@ -209,4 +212,4 @@ def play_table(
         "simulations": simulations,
         "evaluations": searcher.evaluations,
     }
-    return Harvest(examples[finished], table, log[~finished], counts)
+    return Harvest(examples[useful], table, log[~finished], counts)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from sparring.errors import SparringError, unknown
+from sparring.learn.memory import row_bytes
 from sparring.machine import memory_limit
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
@@ -19,7 +20,7 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 _MOVES_A_CORE_MINUTE = 500_000
 _SLOTS_A_THREAD = 192
 _LIBRARY_BYTES = 500 << 20
-_WINDOW_BYTES = 200 << 20  # merging holds about four copies for a moment
+_WINDOW_BYTES = 500 << 20
 
 # For a budget of up to so many core-minutes: (features, width, blocks).
 _NETWORKS = [
@@ -86,7 +87,7 @@ def choose_settings(game: Game, threads: int, asked: Mapping[str, Any]) -> Setti
         "slots": max(1, min(_SLOTS_A_THREAD * threads, finishable)),
         "simulations": round(min(max(20, 8 * math.sqrt(typical.branching)), 200)),
         "opening": round(0.6 * typical.length),
-        "window": min(int(max(100_000, 40_000 * work)), _WINDOW_BYTES // _row_bytes(game)),
+        "window": min(int(max(100_000, 40_000 * work)), _WINDOW_BYTES // row_bytes(game)),
     }
     settings = _validate({**defaults, **asked})
     if (needed := memory_needed(game, settings)) > (available := memory_limit()):
@@ -100,7 +101,8 @@ def choose_settings(game: Game, threads: int, asked: Mapping[str, Any]) -> Setti
 def memory_needed(game: Game, settings: Settings) -> int:
     """A rough estimate of a run's peak, in bytes."""
     in_flight = settings.slots * math.ceil(survey(rules_of(game)).length)
-    rows = 4 * settings.window + 3 * (in_flight + (settings.moves if settings.iterations else 0))
+    logged = 3 * (in_flight + (settings.moves if settings.iterations else settings.window // 8))
+    examples = logged * (8 * game.words + 5 * game.mask_size + 8 * game.seats + 8)
     layers = [
         game.observation_size,
         settings.features,
@@ -110,11 +112,7 @@ def memory_needed(game: Game, settings: Settings) -> int:
     parameters = sum(inputs * outputs for inputs, outputs in pairwise(layers))
     network = 40 * parameters + 16 * settings.batch_size * sum(layers)
     trees = settings.slots * tree_bytes(game, settings.simulations)
-    return _LIBRARY_BYTES + rows * _row_bytes(game) + network + trees
-
-
-def _row_bytes(game: Game) -> int:
-    return 8 * game.words + 5 * game.mask_size + 4 * game.seats + 16
+    return _LIBRARY_BYTES + settings.window * row_bytes(game) + examples + network + trees
 
 
 def _validate(values: Mapping[str, Any]) -> Settings:

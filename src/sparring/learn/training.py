@@ -23,6 +23,7 @@ from sparring.learn.run import Run
 from sparring.learn.settings import Settings
 from sparring.machine import thread_count
 from sparring.rules import Game
+from sparring.rules.check import QUICK, check
 from sparring.search import require_searchable
 
 _ECHO_SECONDS = 0.5  # one Ctrl-C may arrive twice: directly, and passed on by a wrapper
@@ -73,6 +74,7 @@ def train(
         game, run, asked = _find_game(game, out, dict(settings or {}))
         asked |= {name: value for name, value in flags.items() if value is not None}
         require_searchable(game)
+        check(game, QUICK)
         if plan_run(run, game, asked, threads) is None:
             display.note(f"{run.folder} is already finished. A larger budget extends it.")
             return _outcome(run, game)

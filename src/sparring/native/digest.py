@@ -25,7 +25,7 @@ def digest(*values: Any) -> str:
 def is_library(value: FunctionType | ModuleType) -> bool:
     """Whether Numba has its own implementation of this, if it supports it at all."""
     module = value.__name__ if isinstance(value, ModuleType) else value.__module__
-    return (module or "").partition(".")[0] in _LIBRARIES
+    return (module or "").partition(".")[0] in _LIBRARIES or module == "sparring.native.bits"
 
 
 def unwrap(value: Any) -> Any:

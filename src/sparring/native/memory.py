@@ -26,6 +26,13 @@ def _call(typing: Any, address: Any, first: Any, second: Any, third: Any, fourth
     return types.int64(types.int64, *CALLABLE.args), generate
 
 
+def _load(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(builder.inttoptr(arguments[0], cgutils.intp_t.as_pointer()), align=1)
+
+    return types.int64(types.int64), generate
+
+
 def _copy(typing: Any, target: Any, source: Any, size: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         into, out_of = (builder.inttoptr(address, cgutils.voidptr_t) for address in arguments[:2])
@@ -46,5 +53,6 @@ def _prefetch(typing: Any, address: Any) -> Any:
 
 pointer = intrinsic(_pointer)  # (address) -> a pointer for `numba.carray`
 call = intrinsic(_call)  # (address of a CALLABLE cfunc, its four arguments) -> its status
+load = intrinsic(_load)  # (address) -> the 8 bytes there
 copy = intrinsic(_copy)  # (target address, source address, bytes)
 prefetch = intrinsic(_prefetch)  # (address): start loading its cache line

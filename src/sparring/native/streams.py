@@ -8,7 +8,9 @@ import numpy as np
 from numba import njit
 
 from sparring.native import Array
+from sparring.native.bits import count_bits
 from sparring.native.jit import inline, kernel
+from sparring.native.memory import load
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
@@ -61,17 +63,24 @@ def random_index(stream: Array, weights: Array) -> int:
     return chosen
 
 
-@kernel
-def _draw_each(streams: Array, fractions: Array) -> None:
-    for row in range(len(streams)):
-        fractions[row] = random_fraction(streams[row])
-
-
-def draw_fractions(streams: Array) -> Array:
-    """One `random_fraction` from each of `streams`, [count, 1], which move on."""
-    fractions = np.empty(len(streams))
-    _draw_each(streams, fractions)
-    return fractions
+@inline
+def random_true(stream: Array, mask: Array) -> int:
+    """The index of one of the true elements, of which there must be some."""
+    # Eight at a time where it can, and without branches, which would be mispredicted.
+    address, eights, count = np.int64(mask.ctypes.data), len(mask) >> 3, 0
+    for eight in range(eights):
+        count += count_bits(load(address + 8 * eight))
+    for index in range(len(mask) & 7):
+        count += mask[8 * eights + index]
+    skip, chosen, passing = random_below(stream, count), 0, True
+    for eight in range(eights):
+        count = count_bits(load(address + 8 * eight))
+        passing &= skip >= count
+        skip, chosen = skip - passing * count, chosen + passing * 8
+    for element in mask[chosen : chosen + 8]:
+        skip -= element
+        chosen += skip >= 0
+    return chosen
 
 
 @kernel

@@ -23,7 +23,7 @@ class NetworkEvaluator:
         options.intra_op_num_threads = 1
         self._outputs = list(outputs)
         self._session = onnxruntime.InferenceSession(
-            graph.serialize(outputs), options, providers=["CPUExecutionProvider"]
+            graph.model(outputs).SerializeToString(), options, providers=["CPUExecutionProvider"]
         )
 
     def __call__(self, observations: Array) -> Any:

@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 from sparring.nets.weights import Shape, Weights
 
 INPUT, OUTPUTS = "observations", ("logits", "values")
 _MICROSOFT = "com.microsoft"
+_VERSIONS = {"": 17, _MICROSOFT: 1}  # of the operators
 
 # Without VNNI, x86 adds pairs of byte products in 16 bits: 2 * 255 * 63 is the most that fits.
 _LARGEST_WEIGHT = 63
@@ -24,7 +25,11 @@ class FloatGraph:
         self._weights = _without_standardising(weights, "features" if shape.features else "stem")
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
-        self._inputs = shape.inputs
+        self._shapes: dict[str, list[int | str]] = {
+            INPUT: ["rows", shape.inputs],
+            OUTPUTS[0]: ["rows", shape.actions],
+            OUTPUTS[1]: ["rows", shape.seats],
+        }
         self.activations: list[str] = []  # the tensors whose ranges `IntegerGraph` needs
 
         hidden = self._enter()
@@ -40,16 +45,15 @@ class FloatGraph:
         self._nodes.append(helper.make_node("Split", split, [OUTPUTS[0], "raw"], axis=1))
         self._node("Tanh", ["raw"], OUTPUTS[1])
 
-    def serialize(self, outputs: Iterable[str] = OUTPUTS) -> bytes:
-        graph = helper.make_graph(
-            self._nodes,
-            "sparring",
-            [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, ["rows", self._inputs])],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
-            self._constants,
+    def model(self, outputs: Iterable[str] = OUTPUTS) -> ModelProto:
+        source, *results = (
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, self._shapes.get(name))
+            for name in (INPUT, *outputs)
         )
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
-        return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
+        graph = helper.make_graph(self._nodes, "sparring", [source], results, self._constants)
+        domains = sorted({node.domain for node in self._nodes})
+        versions = [helper.make_opsetid(domain, _VERSIONS[domain]) for domain in domains]
+        return helper.make_model(graph, opset_imports=versions, ir_version=8)
 
     def _enter(self) -> str:
         return INPUT
@@ -84,6 +88,17 @@ class FloatGraph:
         name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name
+
+
+class PortableGraph(FloatGraph):
+    """Takes observations in the shape that the game gives them."""
+
+    def __init__(self, weights: Weights, shape: Shape, observation: tuple[int, ...]) -> None:
+        super().__init__(weights, shape)
+        self._shapes[INPUT] = ["rows", *observation]
+
+    def _enter(self) -> str:
+        return self._node("Flatten", [INPUT], "flat")
 
 
 class IntegerGraph(FloatGraph):

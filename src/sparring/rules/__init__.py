@@ -1,7 +1,18 @@
 """The contract that a game keeps, and its rules compiled."""
 
+from sparring.native.bits import count_bits, first_bit
 from sparring.native.streams import random_below, random_fraction
 from sparring.rules.game import CHANCE, DEAL, Game, State
 from sparring.rules.position import Position
 
-__all__ = ["CHANCE", "DEAL", "Game", "Position", "State", "random_below", "random_fraction"]
+__all__ = [
+    "CHANCE",
+    "DEAL",
+    "Game",
+    "Position",
+    "State",
+    "count_bits",
+    "first_bit",
+    "random_below",
+    "random_fraction",
+]

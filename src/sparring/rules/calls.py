@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from sparring.native import Array
 from sparring.native.jit import inline, kernel
 from sparring.native.memory import call
-from sparring.native.streams import random_below, random_index
+from sparring.native.streams import random_below, random_index, random_true
 from sparring.rules.adapters import BROKEN, OVER
 from sparring.rules.game import CHANCE, DEAL
 
@@ -22,7 +24,10 @@ class Handle(NamedTuple):
 
     addresses: tuple[int, int, int]  # of the functions INSPECT, STEP and OBSERVE
     max_length: int
+    has_chance: bool
+    parts: Array  # int64 [parts]: the choices for each part of a move
     key_mask: Array  # uint64 [words]: the bits that identify a position
+    continuing_mask: Array  # uint64 [words]: the bits of the field `Game.continuing`
     legal: Array  # bool [actions], as the last `inspect` left it
     odds: Array  # float64 [outcomes], likewise
     scores: Array  # float64 [seats], likewise
@@ -71,13 +76,42 @@ def observe(rules: Handle, state: Array, seat: int, out: Array) -> None:
 
 
 @inline
+def is_continuing(rules: Handle, state: Array) -> bool:
+    """Whether a move of several actions is under way."""
+    bits = np.uint64(0)
+    for word in range(len(state)):
+        bits |= state[word] & rules.continuing_mask[word]
+    return bool(bits != 0)
+
+
+@inline
+def random_move(rules: Handle, legal: Array, stream: Array) -> int:
+    """Any of the actions that a mask allows."""
+    action = start = 0
+    for size in rules.parts:
+        action = action * size + random_true(stream, legal[start : start + size])
+        start += size
+    return action
+
+
+@inline
+def is_legal(rules: Handle, legal: Array, action: int) -> bool:
+    allowed, end = action >= 0, len(legal)
+    for part in range(len(rules.parts) - 1, 0, -1):
+        action, choice = divmod(action, rules.parts[part])
+        end -= rules.parts[part]
+        allowed &= legal[end + choice]
+    return bool(allowed and action < end and legal[action])
+
+
+@inline
 def random_action(rules: Handle, mover: int, stream: Array) -> int:
     """After `inspect`: a chance outcome by its odds, a deal's seed, or any legal move."""
     if mover == DEAL:
         return int(random_below(stream, DEAL_SEEDS))
-    return (
-        random_index(stream, rules.odds) if mover == CHANCE else random_index(stream, rules.legal)
-    )
+    if mover == CHANCE:
+        return random_index(stream, rules.odds)
+    return random_move(rules, rules.legal, stream)
 
 
 @inline
@@ -85,12 +119,12 @@ def play_randomly(
     rules: Handle, state: Array, ply: int, stop: int, stream: Array, spare: Array
 ) -> int:
     """Play on in place to the end, or to the first decision from ply `stop`. Returns that ply."""
-    mover = inspect(rules, state, ply)
+    mover, current = inspect(rules, state, ply), state
     while mover != OVER and (ply < stop or mover < 0):
-        step(rules, state, random_action(rules, mover, stream), spare)
-        copy_row(spare, state)
-        ply += 1
-        mover = inspect(rules, state, ply)
+        step(rules, current, random_action(rules, mover, stream), spare)
+        current, spare, ply = spare, current, ply + 1
+        mover = inspect(rules, current, ply)
+    copy_row(current, state)
     return ply
 
 
@@ -117,3 +151,19 @@ def step_all(rules: Handle, states: Array, actions: Array, targets: Array) -> No
 def observe_all(rules: Handle, states: Array, seats: Array, out: Array) -> None:
     for row in range(len(states)):
         observe(rules, states[row], seats[row], out[row])
+
+
+@kernel
+def choose_all(rules: Handle, states: Array, streams: Array, actions: Array) -> None:
+    for row in range(len(states)):
+        mover = inspect(rules, states[row], 0)
+        actions[row] = 0 if mover == OVER else random_action(rules, mover, streams[row])
+
+
+@kernel
+def find_illegal(rules: Handle, legal: Array, actions: Array) -> int:
+    """The first row whose action its mask does not allow, or -1."""
+    for row in range(len(actions)):
+        if not is_legal(rules, legal[row], actions[row]):
+            return row
+    return -1

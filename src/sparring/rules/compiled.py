@@ -11,10 +11,10 @@ from sparring.data.batch import Batch, assemble
 from sparring.errors import RulesError
 from sparring.native import Array
 from sparring.rules import calls
-from sparring.rules.adapters import OVER
 from sparring.rules.compiler import compile_game
-from sparring.rules.game import CHANCE, DEAL, Game
-from sparring.rules.plain import PlainState, explain, rehearse, run_rule
+from sparring.rules.game import Game
+from sparring.rules.plain import start_of
+from sparring.rules.referee import explain, play_plainly
 
 
 class Rules:
@@ -23,23 +23,12 @@ class Rules:
     def __init__(self, game: Game) -> None:
         self.game = game
         self._thread = threading.local()
-        self.start = np.zeros(game.words, np.uint64)
-        state = PlainState(game, self.start)
-        for name, value in game.initial.items():
-            state[name] = value
-        if game.start:
-            run_rule(game, game.start, state)
-
+        self.start = start_of(game)
         try:
             self._functions = compile_game(game)  # the machine code lives as long as these do
         except RulesError:
-            rehearse(game, self.start)  # if plain Python fails too, its message is the clearer
+            play_plainly(game, 0, 100)  # if plain Python fails too, its message is the clearer
             raise
-
-        self.key_mask = np.zeros(game.words, np.uint64)
-        for name, (dtype, offset, *_) in (game.dtype.fields or {}).items():
-            if game.key is None or name in game.key:
-                self.key_mask.view(np.uint8)[offset : offset + dtype.itemsize] = 0xFF
 
     @contextmanager
     def handle(self) -> Iterator[calls.Handle]:
@@ -85,17 +74,22 @@ class Rules:
             calls.observe_all(handle, self._words(states), _each(seats, len(states)), out)
         return out
 
-    def random_actions(self, turns: Batch, fractions: Array) -> Array:
-        """A chance outcome, a deal or a legal move for each inspected state, by its fraction."""
-        actions = np.zeros(len(turns), np.int64)
-        for mask in np.split(turns.legal, np.cumsum(self.game.parts)[:-1], axis=1):
-            choices, fractions = _choose(mask, fractions)
-            actions = actions * mask.shape[1] + choices
-        chance, deals = turns.mover == CHANCE, turns.mover == DEAL
-        if chance.any():
-            actions[chance] = _choose(turns.odds[chance], fractions[chance])[0]
-        actions[deals] = fractions[deals] * calls.DEAL_SEEDS
-        return np.where(turns.mover == OVER, 0, actions)
+    def random_actions(self, states: Array, streams: Array) -> Array:
+        """A chance outcome, a deal or a legal move for each state. `streams` [rows, 1] move on."""
+        actions = np.empty(len(states), np.int64)
+        with self.handle() as handle:
+            calls.choose_all(handle, self._words(states), streams.reshape(len(states), 1), actions)
+        return actions
+
+    def find_illegal(self, legal: Array, actions: Array) -> int | None:
+        """The first row whose action is not allowed by its mask in `legal` [rows, actions]."""
+        with self.handle() as handle:
+            row = calls.find_illegal(handle, legal, _each(actions, len(legal)))
+        return row if row >= 0 else None
+
+    def continuing(self, states: Array) -> Array:
+        """In which states a move of several actions is under way."""
+        return np.count_nonzero(states & self.game.continuing_mask, axis=1) > 0
 
     def _new_handle(self) -> calls.Handle:
         game = self.game
@@ -103,7 +97,10 @@ class Rules:
         return calls.Handle(
             addresses=(inspect, step, observe),
             max_length=int(game.max_length),
-            key_mask=self.key_mask,
+            has_chance=game.has_chance,
+            parts=np.array(game.parts, np.int64),
+            key_mask=game.key_mask,
+            continuing_mask=game.continuing_mask,
             legal=np.zeros(game.mask_size, bool),
             odds=np.zeros(game.outcomes),
             scores=np.zeros(game.seats),
@@ -124,11 +121,3 @@ def rules_of(game: Game) -> Rules:
 
 def _each(values: Array | int, rows: int) -> Array:
     return np.full(rows, values, np.int64)
-
-
-def _choose(weights: Array, fractions: Array) -> tuple[Array, Array]:
-    """An index into each row of weights; and, where they are 0 or 1, the randomness left over."""
-    ends = weights.cumsum(axis=1)
-    points = fractions * ends[:, -1]
-    choices = (ends > points[:, None]).argmax(axis=1)
-    return choices, np.where(ends[:, -1] > 0, points % 1, fractions)

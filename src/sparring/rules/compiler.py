@@ -1,8 +1,9 @@
 """Turning a game's plain functions into cached machine code."""
 
+import dis
 import re
 import warnings
-from types import CellType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from numba import cfunc, njit
@@ -19,6 +20,8 @@ from sparring.rules.game import Game
 def compile_game(game: Game) -> list[Any]:
     """The cfuncs `inspect_at`, `step_at` and `observe_at` for this game."""
     namespace = _instantiate(game)
+    for name in ("inspect_at", "step_at", "observe_at"):
+        _refuse_unsafe(namespace[name], frozenset(), [], set())
     try:
         with warnings.catch_warnings(action="ignore", category=NumbaWarning):
             return [_entry(namespace[name]) for name in ("inspect_at", "step_at", "observe_at")]
@@ -46,6 +49,36 @@ def _instantiate(game: Game) -> dict[str, Any]:
         DEALS=game.deal is not None,
     )
     return namespace
+
+
+def _refuse_unsafe(value: Any, names: frozenset[str], callers: list[Any], safe: set[Any]) -> None:
+    """Refuse what would crash the process if it went wrong, where an index would raise."""
+    value = unwrap(value) if hasattr(value, "py_func") else value
+    if not isinstance(value, FunctionType | ModuleType) or is_library(value):
+        return
+    if isinstance(value, ModuleType):
+        if (value, names) not in safe:
+            safe.add((value, names))
+            for name in names & vars(value).keys():
+                _refuse_unsafe(vars(value)[name], names, callers, safe)
+        return
+    code = value.__code__
+    place = f"{code.co_filename}, line {code.co_firstlineno}: `{value.__name__}`"
+    if value in callers:
+        raise RulesError(f"{place} calls itself, which compiled rules may not. Use a loop.")
+    if value in safe:
+        return
+    if "flat" in names_in(code):
+        raise RulesError(f"{place} uses `.flat`, whose indices cannot be checked. Use `.ravel()`.")
+    used = [value.__globals__.get(name) for name in _globals_in(code)]
+    for callee in used + [cell.cell_contents for cell in value.__closure__ or ()]:
+        _refuse_unsafe(callee, names_in(code), [*callers, value], safe)
+    safe.add(value)
+
+
+def _globals_in(code: CodeType) -> set[str]:
+    loads = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+    return loads.union(*(_globals_in(c) for c in code.co_consts if isinstance(c, CodeType)))
 
 
 def _entry(function: FunctionType) -> Any:
@@ -77,7 +110,7 @@ def _compilable(value: Any, names: frozenset[str], tag: str, done: dict[Any, Any
         # functions of one name, cached by different processes, for the same function.
         clone.__qualname__ = f"{value.__name__}_{tag}"
         ours = source["__name__"] == adapters.__name__
-        done[visit] = njit(boundscheck=not ours, **NO_WRAPPERS)(clone)
+        done[visit] = njit(boundscheck=not ours, forceinline=True, **NO_WRAPPERS)(clone)
         for cell, original in zip(cells, originals, strict=True):
             cell.cell_contents = _compilable(original.cell_contents, names, tag, done)
     for name in names & source.keys():

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.recfunctions import repack_fields
 from numpy.typing import DTypeLike
 
-from sparring.errors import RulesError
+from sparring.errors import RulesError, locate
 from sparring.native import Array
 
 State: TypeAlias = Any  # one record of `Game.state`, with its fields as attributes
@@ -42,6 +42,7 @@ class Game:
     observation: int | tuple[int, ...]  # the shape of what `observe` fills in
     max_length: int  # a game still going after this many moves and chance events is drawn
     seats: int = 2
+    endless: bool = False  # whether play may really go on that long; otherwise it is a mistake
 
     mover: Callable[[State], int]  # a seat from 0, CHANCE or DEAL
     legal: Callable[[State, Array], None]  # (state, bool [actions]): true is legal
@@ -52,6 +53,7 @@ class Game:
     start: Callable[[State], None] | None = None  # sets up a state of zeros and `initial`
     initial: Mapping[str, Any] = field(default_factory=dict)  # how options reach the rules
     key: Sequence[str] | None = None  # the fields that identify a position, if not all
+    continuing: str | None = None  # a field that is not 0 while a move of several actions goes on
     hidden: bool = False  # whether the state holds something that a seat must not see
     symmetries: Sequence[Symmetry] = ()  # each rearranges (observation, [actions]) alike
 
@@ -61,7 +63,9 @@ class Game:
     deal: Callable[[State, Array], None] | None = None  # (state, a random stream)
 
     move_text: Callable[[State, Any], str] | None = None  # by default, the action counted from 1
+    match_move: Callable[[str, str], bool] | None = None  # (as typed, a move's text): is it meant?
     read_position: Callable[[str, State], None] | None = None  # by default, the moves so far
+    write_position: Callable[[State], str] | None = None
     draw: Callable[[State], str] | None = None
     colours: Mapping[str, str] = field(default_factory=dict)  # of characters in the drawing
     description: str = ""
@@ -84,7 +88,7 @@ class Game:
         self._require(len(chance) == 1, "`outcomes`, `odds` and `resolve` go together")
         fields = self.dtype.names or ()
         self._require(bool(fields) and not self.dtype.hasobject, "`state` needs named numbers")
-        for name in [*(self.key or ()), *self.initial]:
+        for name in [*(self.key or ()), *self.initial, *filter(None, [self.continuing])]:
             self._require(name in fields, f"the state has no field {name!r}")
 
     def __repr__(self) -> str:
@@ -123,19 +127,37 @@ class Game:
         return math.prod(self.observation_shape)
 
     @cached_property
+    def key_mask(self) -> Array:
+        """The bits of a state that identify a position, uint64 [words]."""
+        return self._bits_of(self.dtype.names or () if self.key is None else self.key)
+
+    @cached_property
+    def continuing_mask(self) -> Array:
+        return self._bits_of([self.continuing or ""])
+
+    @cached_property
     def permutations(self) -> list[tuple[Array, Array]]:
         """For the identity and each symmetry: where each observed number and action comes from."""
         cells, actions = np.arange(self.observation_size), np.arange(self.mask_size)
         permutations = [(cells, actions)]
         for number, symmetry in enumerate(self.symmetries, 1):
-            moved = symmetry(cells.reshape(self.observation_shape).copy(), actions.copy())
-            first, second = (np.ravel(array) for array in moved)
+            try:
+                moved = symmetry(cells.reshape(self.observation_shape).copy(), actions.copy())
+                first, second = (np.ravel(array) for array in moved)
+            except Exception as error:
+                raise RulesError(f"Symmetry {number} failed. {locate(error)}") from error
             rearranged = np.array_equal(np.sort(first), cells) and np.array_equal(
                 np.sort(second), actions
             )
             self._require(rearranged, f"symmetry {number} must only rearrange its two arrays")
             permutations.append((first.astype(np.int64), second.astype(np.int64)))
         return permutations
+
+    def _bits_of(self, names: Sequence[str]) -> Array:
+        mask = np.zeros(8 * self.words, np.uint8)
+        for name, (dtype, offset, *_) in (self.dtype.fields or {}).items():
+            mask[offset : offset + dtype.itemsize] = 0xFF * (name in names)
+        return mask.view(np.uint64)
 
     def _require(self, holds: bool, breach: str) -> None:
         if not holds:

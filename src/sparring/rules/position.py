@@ -10,12 +10,15 @@ from textwrap import shorten
 import numpy as np
 
 from sparring.data import Batch
-from sparring.errors import SparringError
+from sparring.errors import RulesError, SparringError
 from sparring.native import Array
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import rules_of
 from sparring.rules.game import CHANCE, DEAL, Game
-from sparring.rules.plain import PlainState, run_rule
+from sparring.rules.plain import PlainState, action_text, run_rule
+from sparring.rules.referee import breach
+
+MAX_MOVES = 100_000  # in one position, counting the unfinished ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,23 +27,25 @@ class Position:
 
     game: Game
     state: Array = field(repr=False)  # uint64 [words]
-    ply: int = 0
+    ply: int = 0  # the actions and chance events so far
+    played: int = 0  # likewise, but a move of several actions counts once
 
     @staticmethod
     def read(game: Game, text: str = "") -> Position:
         """The position in the game's notation, or after these moves; with no text, the start."""
         position = Position(game, rules_of(game).start.copy())
+        moves = re.findall(r"[^\s,;]+", text)
+        if not moves:
+            return position
         try:
-            if game.read_position and text.strip():
-                game.read_position(text.strip(), PlainState(game, position.state))
-                return position
-            moves = re.findall(r"[^\s,;]+", text)
-            # Moves of one character each may be run together, but then all of them are: in
-            # "4453 1", the 1 is more likely a score or another column than a move.
-            if len(moves) == 1 and all(len(move) == 1 for move in position.moves):
-                moves = list(moves[0])
-            for move in moves:
+            if game.read_position and not position._begins(moves):
+                state = position.state.copy()
+                game.read_position(text.strip(), PlainState(game, state))
+                return Position(game, state)
+            for move in position._apart(moves):
                 position = position.play(move)
+        except RulesError:
+            raise
         except ValueError as error:
             raise SparringError(
                 f"{text[:200]!r} is not a position of {game.name}. {error}"
@@ -61,50 +66,111 @@ class Position:
         """Each seat's result, from -1 to 1; zeros until the game is over."""
         return self.turn.scores[0].tolist()
 
+    @property
+    def text(self) -> str:
+        """The position in the game's notation."""
+        if self.game.write_position is None:
+            raise SparringError(f"{self.game.name} has no notation for positions but their moves.")
+        return run_rule(self.game, self.game.write_position, self._plain())
+
     @cached_property
     def turn(self) -> Batch:
         """This position as a batch of one, from `Rules.inspect`."""
         return rules_of(self.game).inspect(self.state[None], self.ply)
 
     @cached_property
-    def moves(self) -> dict[str, int]:
-        """The action of each legal move, by its text. Chance outcomes are counted from 1."""
-        game = self.game
-        if len(game.parts) > 1:
+    def moves(self) -> dict[str, tuple[int, ...]]:
+        """The actions of each legal move, by its text. Chance outcomes are counted from 1."""
+        if len(self.game.parts) > 1:
             raise SparringError(
-                f"The moves of {game.name} have several parts, so cannot be listed."
+                f"The moves of {self.game.name} have several parts, so cannot be listed."
             )
-        actions = np.flatnonzero((self.turn.odds if self.mover == CHANCE else self.turn.legal)[0])
-        if game.move_text is None or self.mover == CHANCE:
-            return {str(action + 1): action for action in actions.tolist()}
-        state = PlainState(game, self.state.copy())
-        return {
-            run_rule(game, game.move_text, state, action): action for action in actions.tolist()
-        }
+        moves: dict[str, tuple[int, ...]] = {}
+        begun: list[tuple[Position, str, tuple[int, ...]]] = [(self, "", ())]
+        for position, start, earlier in begun:
+            for action, part, following in position._branches():
+                if following:
+                    begun.append((following, start + part, (*earlier, action)))
+                elif start + part in moves:
+                    raise breach(self.game, "move_text", f"calls two moves {start + part!r}")
+                else:
+                    moves[start + part] = (*earlier, action)
+            if len(begun) + len(moves) > MAX_MOVES:
+                raise SparringError(f"A position has over {MAX_MOVES:,} moves: too many to list.")
+        return moves
 
-    def play(self, move: str) -> Position:
-        """The position after a move, in either letter case."""
-        action = self._find(move.strip())
-        if action is not None:
-            return self.after(action)
+    def find(self, move: str) -> list[str]:
+        """The legal moves that this text may mean, with any exact one first."""
+        typed, loosely = move.strip(), self.game.match_move
+        found = [
+            text
+            for text in self.moves
+            if text.lower() == typed.lower()
+            or (loosely and run_rule(self.game, loosely, typed, text))
+        ]
+        return sorted(found, key=lambda text: (text != typed, text.lower() != typed.lower()))
+
+    def name(self, move: str) -> str:
+        """The full text of the one legal move that is meant."""
+        if move in self.moves:
+            return move
+        found = self.find(move)
+        found = [text for text in found if text.lower() == move.strip().lower()] or found
+        if len({self.after(*self.moves[text]).state.tobytes() for text in found}) == 1:
+            return found[0]
+        raise SparringError(self.refusal(move))
+
+    def refusal(self, move: str) -> str:
+        """Why this text does not name one legal move."""
         if self.over or self.mover == DEAL:
             reason = "the game is over" if self.over else "a random deal comes first"
+        elif found := self.find(move):
+            reason = shorten(f"it could be {' or '.join(found)}", 300)
         else:
             reason = shorten(f"the legal moves are {', '.join(self.moves)}", 300)
-        raise SparringError(f"Move {self.ply + 1} cannot be {move[:40]!r}: {reason}.")
+        return f"Move {self.played + 1} cannot be {move[:40]!r}: {reason}."
 
-    def after(self, action: int) -> Position:
-        """The position after an action, a chance outcome or a deal's seed, unchecked."""
-        return Position(
-            self.game, rules_of(self.game).step(self.state[None], action)[0], self.ply + 1
-        )
+    def play(self, move: str) -> Position:
+        """The position after a whole move, in either letter case."""
+        return self.after(*self.moves[self.name(move)])
+
+    def after(self, *actions: int) -> Position:
+        """The position after a move's actions, a chance outcome or a deal's seed, unchecked."""
+        states = self.state[None]
+        for action in actions:
+            states = rules_of(self.game).step(states, action)
+        return Position(self.game, states[0], self.ply + len(actions), self.played + 1)
 
     def __str__(self) -> str:
-        state = PlainState(self.game, self.state.copy())
-        return run_rule(self.game, self.game.draw, state) if self.game.draw else str(state)
+        state = self._plain()
+        return str(run_rule(self.game, self.game.draw, state) if self.game.draw else state)
 
-    def _find(self, move: str) -> int | None:
-        if move in self.moves:
-            return self.moves[move]
-        alike = [action for text, action in self.moves.items() if text.lower() == move.lower()]
-        return alike[0] if len(alike) == 1 else None
+    def _plain(self) -> PlainState:
+        return PlainState(self.game, self.state.copy())
+
+    def _branches(self) -> list[tuple[int, str, Position | None]]:
+        """Each action, its text, and the position after it if the move goes on from there."""
+        game, rules, state = self.game, rules_of(self.game), self._plain()
+        actions = np.flatnonzero((self.turn.odds if self.mover == CHANCE else self.turn.legal)[0])
+        texts = [action_text(game, state, action, self.mover >= 0) for action in actions.tolist()]
+        following: list[Position | None] = [None] * len(actions)
+        if game.continuing and self.mover >= 0:
+            states = rules.step(self.state[None].repeat(len(actions), axis=0), actions)
+            for row in np.flatnonzero(rules.continuing(states)):
+                position = Position(game, states[row], self.ply + 1)
+                following[row] = position if position.mover == self.mover else None
+        return list(zip(actions.tolist(), texts, following, strict=True))
+
+    def _apart(self, moves: list[str]) -> list[str]:
+        """Moves of one length may be run together, but then all of them are.
+
+        In "4453 1", the 1 is more likely a score or another column than a move.
+        """
+        sizes = set(map(len, self.moves))
+        if len(moves) > 1 or len(sizes) > 1 or self.game.match_move or self.find(moves[0]):
+            return moves
+        return re.findall(f".{{1,{max(sizes, default=1)}}}", moves[0])
+
+    def _begins(self, moves: list[str]) -> bool:
+        """Whether the text is meant as a list of moves."""
+        return len(self.game.parts) == 1 and bool(self.find(self._apart(moves)[0]))

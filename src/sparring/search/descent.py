@@ -19,9 +19,12 @@ from sparring.search.tree import (
     add_node,
     edges_of,
     has_room,
+    is_forced,
     is_proven,
     swap,
 )
+
+_NODES_A_VISIT = 4
 
 
 @inline
@@ -90,6 +93,13 @@ def _try_edge(tree: Tree, rules: Handle, index: int, position: int) -> int:
 
 
 @inline
+def _passes_through(tree: Tree, rules: Handle, index: int) -> bool:
+    """A forced move has the value of what follows. Only a very long line of them is broken off."""
+    head = tree.head[0]
+    return is_forced(tree, rules, index) and head.nodes < _NODES_A_VISIT * (head.simulations + 8)
+
+
+@inline
 def descend(tree: Tree, rules: Handle, tuning: Tuning) -> None:
     """Move the cursor down to an exact value, or to a new node that is WAITING for an estimate."""
     head = tree.head[0]
@@ -100,7 +110,7 @@ def descend(tree: Tree, rules: Handle, tuning: Tuning) -> None:
         node = tree.nodes[index]
         if node.mover == OVER or is_proven(tree, index):
             return
-        if node.mover >= 0 and node.visits == 0:
+        if node.mover >= 0 and node.visits == 0 and not _passes_through(tree, rules, index):
             head.status = WAITING
             return
         if node.mover >= 0:

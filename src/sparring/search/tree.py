@@ -97,6 +97,15 @@ def is_proven(tree: Tree, index: int) -> bool:
 
 
 @inline
+def is_forced(tree: Tree, rules: Handle, index: int) -> bool:
+    """Whether the network has no need to know this node.
+
+    With chance it does: its estimate before a forced roll is surer than one after it.
+    """
+    return tree.nodes[index].count == 1 and not rules.has_chance
+
+
+@inline
 def has_room(tree: Tree, rules: Handle) -> bool:
     """Whether any node at all would fit."""
     widest = max(len(rules.legal), len(rules.odds), DEAL_SAMPLES)

@@ -1,0 +1,46 @@
+"""The arguments and the output that several commands have."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from sparring.errors import SparringError
+
+GameName = Annotated[str, Argument(metavar="GAME", help="A built-in game, or a .py file of rules.")]
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder made by `sparring train`.")]
+RulesFile = Annotated[
+    Path | None, Option("--game", metavar="FILE", help="The rules of a run trained elsewhere.")
+]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set an option. May be repeated.")
+]
+Simulations = Annotated[int, Option(help="Simulations for each move; 0 is the network alone.")]
+AsJson = Annotated[bool, Option("--json", help="Write JSON Lines to standard output.")]
+
+
+def parse(assignments: list[str] | None) -> dict[str, str]:
+    values = {}
+    for assignment in assignments or ():
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise SparringError(f"--set takes KEY=VALUE, not {assignment!r}.")
+        values[name.strip().replace("-", "_")] = value.strip()
+    return values
+
+
+def show(as_json: bool, record: dict[str, Any], text: str) -> None:
+    print(json.dumps(record) if as_json else text)
+
+
+def program() -> str:
+    """How the user can start this program again: as they did, if it is not on their path."""
+    from shutil import which
+
+    started = Path(sys.argv[0])
+    if started.suffix == ".py":
+        return f"{shlex.quote(sys.executable)} -m sparring"
+    return "sparring" if which("sparring") == str(started) else shlex.quote(sys.argv[0])

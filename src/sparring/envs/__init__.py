@@ -1,0 +1,1 @@
+"""Any game as an environment for other learners: batched, or for PettingZoo."""

@@ -1,0 +1,180 @@
+"""Finding the mistakes in a game's rules, by random play."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.errors import RulesError, SparringError
+from sparring.native import Array
+from sparring.rules.adapters import OVER
+from sparring.rules.compiled import Rules, rules_of
+from sparring.rules.game import CHANCE, DEAL, Game
+from sparring.rules.plain import PlainState
+from sparring.rules.playouts import RandomGames
+from sparring.rules.position import Position
+from sparring.rules.referee import (
+    CompiledFaultError,
+    Ply,
+    after_moves,
+    breach,
+    play_plainly,
+    stepping_rule,
+)
+from sparring.rules.survey import survey
+from sparring.rules.symmetry import check_symmetries
+
+FULL, QUICK = 4000, 200  # plies as plain Python
+_COMPILED_SHARE = 100  # times as many compiled
+_NUMBERS_AT_ONCE = 1 << 24  # of observations and masks
+_DIFFERS = (
+    "gives {} as plain Python and {} compiled. "
+    "The usual causes are a small integer that overflows, and a random number"
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    """What was tried, without a breach."""
+
+    games: int  # played both as plain Python and compiled
+    plies: int
+    compiled_games: int  # played compiled only
+    compiled_plies: int
+    untested_symmetries: list[int]  # counted from 1
+
+
+def check(game: Game, plies: int = FULL) -> Report:
+    """Raise `RulesError` at the first breach of the contract, with its line and its moves."""
+    games, played = list[list[Ply]](), 0
+    while played < plies:  # before compiling, which a mistake could defeat with a worse message
+        games.append(play_plainly(game, seed=len(games), most=plies))
+        played += len(games[-1])
+    rules = rules_of(game)
+    for line in games:
+        _compare(rules, line)
+        _try_notation(game, line)
+    untested = check_symmetries(rules, games[:20])
+    count = _COMPILED_SHARE * len(games)
+    count = min(count, _NUMBERS_AT_ONCE // (game.observation_size + game.mask_size))
+    compiled_plies = _play_compiled(rules, count, 2 * _COMPILED_SHARE * played)
+    survey(rules)
+    return Report(len(games), played - len(games), count, compiled_plies, untested)
+
+
+def _compare(rules: Rules, plies: list[Ply]) -> None:
+    """Give each state of a plain game to the compiled rules."""
+    for index, ply in enumerate(plies):
+        with after_moves(rules.game, plies[:index]):
+            _compare_answers(rules, ply)
+            if ply.mover >= 0 and _reads_outside_key(rules, ply.state[None])[0]:
+                raise RulesError(
+                    f"In {rules.game.name}, `mover`, `legal`, `observe` or the end of the game "
+                    "depends on a field outside `key`."
+                )
+        if ply is not plies[-1]:
+            with after_moves(rules.game, plies[: index + 1]):
+                _compare_step(rules, ply, plies[index + 1].state)
+
+
+def _compare_answers(rules: Rules, ply: Ply) -> None:
+    game, turn = rules.game, rules.inspect(ply.state[None])
+    if (mover := int(turn.mover[0])) != ply.mover:
+        if OVER in (mover, ply.mover):
+            raise breach(game, "result", _DIFFERS.format(ply.mover == OVER, mover == OVER))
+        raise breach(game, "mover", _DIFFERS.format(ply.mover, mover))
+    if mover == DEAL:
+        return
+    rule, field = {OVER: ("result", "scores"), CHANCE: ("odds", "odds")}.get(mover, ("legal",) * 2)
+    _require_close(game, rule, ply.answer, turn[field][0])
+    if mover >= 0:
+        seen = rules.observe(np.tile(ply.state, (game.seats, 1)), np.arange(game.seats))
+        _require_close(game, "observe", ply.seen, seen)
+
+
+def _compare_step(rules: Rules, ply: Ply, expected: Array) -> None:
+    game, rule = rules.game, stepping_rule(ply.mover)
+    following, *again = rules.step(np.tile(ply.state, (4, 1)), ply.action)
+    if (following != again).any():
+        raise breach(game, rule, "gives two results for one move. Use CHANCE or DEAL for luck")
+    if (following != expected).any():
+        plain, compiled = PlainState(game, expected), PlainState(game, following)
+        for name in game.dtype.names or ():
+            _require_close(game, rule, plain[name], compiled[name], f"{name}=")
+
+
+def _require_close(game: Game, rule: str, plain: Array, compiled: Array, name: str = "") -> None:
+    plain, compiled = np.ravel(plain), np.ravel(compiled)
+    wrong = plain != compiled
+    if plain.dtype.kind == "f" and wrong.any():
+        wrong = ~np.isclose(plain, compiled, rtol=1e-4, atol=1e-6, equal_nan=True)
+    if wrong.any():
+        at = wrong.argmax()
+        first = f"{name}{plain[at]}" + f" (element {at})" * (len(plain) > 1)
+        raise breach(game, rule, _DIFFERS.format(first, compiled[at]))
+
+
+def _reads_outside_key(rules: Rules, states: Array) -> Array:
+    """Which of these decisions look different once only their keys are stored, as in training."""
+    if rules.game.key is None:
+        return np.zeros(len(states), bool)
+    keys = states & rules.game.key_mask
+    whole, bare = rules.inspect(states), rules.inspect(keys)
+    unlike = (whole.mover != bare.mover) | (whole.legal != bare.legal).any(axis=1)
+    return unlike | (rules.observe(states, whole.mover) != rules.observe(keys, whole.mover)).any(1)
+
+
+def _try_notation(game: Game, plies: list[Ply]) -> None:
+    rules = rules_of(game)
+    for index, ply in enumerate(plies):
+        position = Position(game, ply.state)
+        with after_moves(game, plies[:index]):
+            str(position)
+            if ply.mover < 0 or rules.continuing(ply.state[None])[0]:
+                continue
+            if len(game.parts) == 1:
+                position.moves  # noqa: B018 (listing them checks their names)
+            if game.read_position and game.write_position:
+                _try_reading(position)
+
+
+def _try_reading(position: Position) -> None:
+    game, text = position.game, position.text
+    try:
+        again = Position.read(game, text).text
+    except SparringError as error:
+        raise breach(game, "read_position", f"refuses what was written. {error}"[:-1]) from error
+    if again != text:
+        raise breach(game, "read_position", f"turns {text!r} into {again!r}")
+
+
+def _play_compiled(rules: Rules, count: int, most: int) -> int:
+    """Look for rarer mistakes in many compiled games, and replay any that has one."""
+    games, plies = RandomGames(rules, count), 0
+    try:
+        for ply, (states, turns) in enumerate(games):
+            for state in states[_suspects(rules, states, turns, ply)][:1]:
+                _replay(rules, games.actions_to(state))
+            if (plies := plies + len(states)) > most:
+                break
+    except CompiledFaultError as fault:
+        _replay(rules, games.actions_to(fault.state))
+        raise
+    return plies
+
+
+def _suspects(rules: Rules, states: Array, turns: Batch, ply: int) -> Array:
+    """The breaches that compiled code does not notice by itself."""
+    game, deciding = rules.game, turns.mover >= 0
+    suspect = np.zeros(len(states), bool)
+    if ply == game.max_length and not game.endless:
+        suspect = rules.inspect(states).mover != OVER
+    seen = rules.observe(states[deciding], turns.mover[deciding])
+    wrong = ~np.isfinite(seen).all(axis=1) | _reads_outside_key(rules, states[deciding])
+    suspect[deciding] |= wrong
+    return suspect
+
+
+def _replay(rules: Rules, games: list[list[int]]) -> None:
+    for actions in dict.fromkeys(map(tuple, games)):
+        _compare(rules, play_plainly(rules.game, 0, len(actions), actions))

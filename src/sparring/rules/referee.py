@@ -1,0 +1,185 @@
+"""Holding rules to the contract as plain Python, where a breach can be traced to its line."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sparring.errors import RulesError
+from sparring.native import Array
+from sparring.rules.adapters import ODDS_TOLERANCE, OVER
+from sparring.rules.calls import DEAL_SEEDS, INSPECT, OBSERVE
+from sparring.rules.game import CHANCE, DEAL, Game
+from sparring.rules.plain import PlainState, action_text, plain_action, run_rule, start_of
+
+_LONGEST_TEXT = 600
+
+
+class Ply(NamedTuple):
+    """A state of a game, and what the rules say of it."""
+
+    state: Array  # uint64 [words]
+    mover: int  # a seat, CHANCE, DEAL or OVER
+    answer: Array  # accordingly the legal mask, the odds, nothing, or the scores
+    seen: Array  # float32 [seats, size] when a seat moves; otherwise no rows
+    action: int = 0  # what is played next
+
+
+class CompiledFaultError(RulesError):
+    """A rule failed in compiled code, on `state`."""
+
+    state: Array
+
+
+def play_plainly(game: Game, seed: int, most: int, actions: Sequence[int] = ()) -> list[Ply]:
+    """Play `actions`, then at random, to the end or for `most` plies. A breach is raised."""
+    random, plies, state = np.random.default_rng(seed), list[Ply](), start_of(game)
+    while True:
+        with after_moves(game, plies):
+            ply = _read(game, state)
+            if ply.mover != OVER and len(plies) >= game.max_length and not game.endless:
+                raise RulesError(
+                    f"A game of {game.name} is still going after `max_length`, {game.max_length} "
+                    "plies. Raise that, or set `endless=True` to have such games drawn."
+                )
+        if ply.mover == OVER or len(plies) >= min(most, game.max_length):
+            return [*plies, ply]
+        scripted = len(plies) < len(actions)
+        action = actions[len(plies)] if scripted else _random_action(game, ply, random)
+        plies.append(ply._replace(action=action))
+        with after_moves(game, plies):
+            state = _step(game, state, action)
+
+
+@contextmanager
+def after_moves(game: Game, plies: Sequence[Ply]) -> Iterator[None]:
+    """Add to a breach the moves that led to it."""
+    try:
+        yield
+    except RulesError as error:
+        where = f"After the moves: {_moves_text(game, plies)}" if plies else "At the start."
+        raise RulesError(f"{error}\n{where}") from error
+
+
+def breach(game: Game, rule: str, text: str) -> RulesError:
+    """The error for a rule that ran, but gave something wrong."""
+    code = getattr(getattr(game, rule), "__code__", None)
+    place = f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
+    return RulesError(f"The rules of {game.name} break the contract. {place}`{rule}` {text}.")
+
+
+def explain(game: Game, fault: Array) -> CompiledFaultError:
+    """Repeat the call that `Handle.fault` records, to find out how it broke the contract."""
+    function, argument, state = int(fault[0]), int(fault[1]), fault[2:].copy()
+    where = f"The state was: {PlainState(game, state)}"[:_LONGEST_TEXT]
+    cause = f"A rule of {game.name} fails when compiled, but not as plain Python."
+    try:
+        if function == INSPECT:
+            _inspect(game, state)
+        elif function == OBSERVE:
+            _observe(game, state, argument)
+        else:
+            where = f"The action was {argument}. {where}"
+            _step(game, state, argument)
+    except RulesError as error:
+        cause = str(error)
+    explained = CompiledFaultError(f"{cause}\n{where}")
+    explained.state = state
+    return explained
+
+
+def _read(game: Game, state: Array) -> Ply:
+    mover, answer = _inspect(game, state)
+    seen = [_observe(game, state, seat) for seat in range(game.seats * (mover >= 0))]
+    return Ply(state, mover, answer, np.reshape(seen, (len(seen), game.observation_size)))
+
+
+def _ask(game: Game, rule: str, state: Array, *arguments: Any) -> Any:
+    """Call a rule that may only read the state."""
+    scratch = state.copy()
+    answer = run_rule(game, getattr(game, rule), PlainState(game, scratch), *arguments)
+    if scratch.tobytes() != state.tobytes():
+        raise breach(game, rule, "changes the state, which it may only read")
+    if answer is not None and rule in ("legal", "odds", "observe"):
+        raise breach(game, rule, "returns something, and must fill in its last argument instead")
+    return answer
+
+
+def _inspect(game: Game, state: Array) -> tuple[int, Array]:
+    scores = np.zeros(game.seats)
+    over = _ask(game, "result", state, scores)
+    if np.ndim(over):
+        raise breach(game, "result", "must return whether the game is over, and fill in the scores")
+    if over:
+        if not (abs(scores) <= 1).all():
+            raise breach(game, "result", f"gives {scores}, which is not within -1 to 1")
+        return OVER, scores
+    seat = _ask(game, "mover", state)
+    if not isinstance(seat, int | np.integer | np.bool_):
+        raise breach(game, "mover", f"gives {seat!r}, which is not an integer")
+    if seat == DEAL and game.deal:
+        return DEAL, np.zeros(0)
+    if seat == CHANCE and game.odds:
+        odds = np.zeros(game.outcomes)
+        _ask(game, "odds", state, odds)
+        if not ((odds >= 0).all() and abs(odds.sum() - 1) <= ODDS_TOLERANCE):
+            raise breach(game, "odds", f"gives {odds}, which are not probabilities that sum to 1")
+        return CHANCE, odds
+    if not 0 <= seat < game.seats:
+        needs = {CHANCE: "CHANCE without `odds`", DEAL: "DEAL without `deal`"}
+        what = needs.get(int(seat), f"{seat}, which is not one of its seats")
+        raise breach(game, "mover", f"gives {what}")
+    mask = np.zeros(game.mask_size, bool)
+    _ask(game, "legal", state, mask)
+    if not all(map(np.any, _parts(game, mask))):
+        raise breach(game, "legal", "says that an unfinished position has no legal move")
+    return int(seat), mask
+
+
+def _observe(game: Game, state: Array, seat: int) -> Array:
+    seen = np.zeros(game.observation_shape, np.float32)
+    _ask(game, "observe", state, seat, seen)
+    if not np.isfinite(seen).all():
+        raise breach(game, "observe", "gives NaN or infinity")
+    return seen
+
+
+def stepping_rule(mover: int) -> str:
+    return {CHANCE: "resolve", DEAL: "deal"}.get(mover, "play")
+
+
+def _step(game: Game, state: Array, action: int) -> Array:
+    rule, following = stepping_rule(int(_ask(game, "mover", state))), state.copy()
+    arguments: dict[str, Callable[[], Any]] = {
+        "play": lambda: plain_action(game, action),
+        "resolve": lambda: action,
+        "deal": lambda: np.array([action], np.uint64),
+    }
+    answer = run_rule(game, getattr(game, rule), PlainState(game, following), arguments[rule]())
+    if answer is not None and following.tobytes() == state.tobytes():
+        raise breach(game, rule, "returns something, and must change the state in place instead")
+    return following
+
+
+def _parts(game: Game, mask: Array) -> list[Array]:
+    return np.split(mask, np.cumsum(game.parts)[:-1]) if len(game.parts) > 1 else [mask]
+
+
+def _random_action(game: Game, ply: Ply, random: np.random.Generator) -> int:
+    if ply.mover == DEAL:
+        return int(random.integers(DEAL_SEEDS))
+    if ply.mover == CHANCE:
+        return int(random.choice(game.outcomes, p=ply.answer / ply.answer.sum()))
+    choices = [random.choice(np.flatnonzero(part)) for part in _parts(game, ply.answer)]
+    return int(np.ravel_multi_index(choices, game.parts))
+
+
+def _moves_text(game: Game, plies: Sequence[Ply]) -> str:
+    """As `Position.read` takes them, unless there are so many that only the last are shown."""
+    text = ""
+    for ply in plies:
+        state = PlainState(game, ply.state.copy())
+        text += "" if game.continuing and np.any(state[game.continuing]) else " "
+        text += action_text(game, state, ply.action, ply.mover >= 0)
+    return text.strip() if len(text) <= _LONGEST_TEXT else f"...{text[-_LONGEST_TEXT:]}"
