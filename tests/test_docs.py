@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [
     page
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     if "```" in page.read_text()
 ]
 
@@ -19,8 +19,9 @@ PAGES = [
 def test_the_examples_run(page, sparring):
     session = {}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S):
-        if language == "python":  # a file, named in its first line
-            Path(code.split()[1]).write_text(code)
+        if language in ("python", "pdn"):  # a file, or its next part, named in the first line
+            with Path(code.split()[1].rstrip(",")).open("a") as file:
+                file.write(code)
         elif language == "pycon":
             example = doctest.DocTestParser().get_doctest(code, session, page.name, None, 0)
             assert not doctest.DocTestRunner().run(example, clear_globs=False).failed
@@ -36,7 +37,7 @@ def test_the_examples_run(page, sparring):
 def test_links_between_pages_lead_somewhere():
     links = [
         page.parent / target
-        for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+        for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
     ]
     assert links
