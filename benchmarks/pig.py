@@ -35,7 +35,7 @@ class Optimal:
         self.wins, self.holds = solve(game.options["target"])
 
     def act(self, roots: Batch) -> np.ndarray:
-        rows = np.ndarray(len(roots), self.game.dtype, roots.state, strides=8 * self.game.words)
+        rows = self.game.records(roots.state)
         seats = np.column_stack([rows["seat"], 1 - rows["seat"]])
         mine, theirs = np.take_along_axis(rows["banked"], seats, axis=1).T
         return self.holds[mine, theirs, rows["total"]].astype(int)

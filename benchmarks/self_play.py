@@ -20,9 +20,9 @@ import pgx
 from pgx.experimental import auto_reset
 
 from sparring import Position, load_game, train
+from sparring.learn.alphazero.selfplay import Recipe
+from sparring.learn.alphazero.workers import SelfPlay
 from sparring.learn.run import Run
-from sparring.learn.selfplay import Recipe
-from sparring.learn.workers import SelfPlay
 from sparring.machine import thread_count
 from sparring.nets.evaluator import exact_evaluator, integer_evaluator
 from sparring.nets.weights import Weights

@@ -10,9 +10,9 @@ from toys import DRAW, LOSS, WIN, Choice, constant, endless, tree_game
 
 from sparring import Position, load_game
 from sparring.data import Batch, ReplayBuffer
-from sparring.learn.memory import Memory
-from sparring.learn.selfplay import Recipe
-from sparring.learn.workers import SelfPlay
+from sparring.learn.alphazero.memory import Memory
+from sparring.learn.alphazero.selfplay import Recipe
+from sparring.learn.alphazero.workers import SelfPlay
 from sparring.rules.compiled import rules_of
 from sparring.search import Tuning
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sparring.learn.arena import match
     from sparring.learn.export import export
     from sparring.learn.training import train
-    from sparring.rules import CHANCE, DEAL, Game, Position
+    from sparring.rules import CHANCE, DEAL, Game, Part, Position
     from sparring.rules.check import check
     from sparring.rules.playouts import playouts
 
@@ -21,6 +21,7 @@ __all__ = [
     "Agent",
     "Env",
     "Game",
+    "Part",
     "Position",
     "SparringError",
     "check",

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from sparring.cli import review, rules, runs
+from sparring.cli import negotiation, review, rules, runs
 from sparring.errors import SparringError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     runs.analyze,
     runs.match,
     review.review,
+    runs.report,
     runs.export,
     rules.games,
     rules.new,
@@ -29,6 +30,7 @@ for command in (
     rules.perft,
 ):
     app.command()(command)
+app.add_typer(negotiation.app, name="negotiation")
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ from sparring.cli.shared import (
     RulesFile,
     RunFolder,
     Simulations,
+    Threads,
     parse,
     program,
     show,
@@ -26,7 +27,7 @@ def train(
     minutes: Annotated[float | None, Option(help="The run's total budget.  [default: 5]")] = None,
     out: Annotated[Path | None, Option(metavar="RUN", help="[default: runs/GAME]")] = None,
     seed: Annotated[int | None, Option(help="[default: 0]")] = None,
-    threads: Annotated[int | None, Option(help="[default: one for each core]")] = None,
+    threads: Threads = None,
     assignments: Assignments = None,
     as_json: AsJson = False,
 ) -> None:
@@ -132,6 +133,7 @@ def match(
 def export(
     run: RunFolder,
     file: Annotated[Path, Argument(metavar="FILE.onnx")],
+    seat: Annotated[int | None, Option(help="Whose, if each seat has a network.")] = None,
     rules: RulesFile = None,
 ) -> None:
     """Write a run's network as an ONNX file."""
@@ -139,5 +141,30 @@ def export(
     from sparring.learn.export import export as write
 
     with announcing_compilation():
-        write(run, file, rules)
+        write(run, file, rules, seat)
     print(f"Wrote {file}.")
+
+
+def report(
+    run: RunFolder,
+    out: Annotated[Path | None, Option(metavar="FOLDER", help="[default: the run's]")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a run's curves as report.html and report.png; for negotiation, test its messages."""
+    from sparring.learn.checkpoint import Progress
+    from sparring.learn.display import announcing_compilation, describe_evaluation
+    from sparring.learn.report import Section, write_report
+    from sparring.learn.run import Run
+
+    folder, extra = Run(run), list[Section]()
+    game, record = folder.record().game, {"evaluation": Progress.of(folder).evaluation}
+    if game.built_in and game.name == "negotiation":
+        from sparring.apps.negotiation.evidence import gather_evidence, sections
+        from sparring.learn.ppo.agent import PolicyAgent
+
+        with announcing_compilation():
+            evidence = gather_evidence(PolicyAgent.of(folder, folder.game()).policy)
+        extra, record = sections(evidence), record | asdict(evidence)
+    files = list(map(str, write_report(folder, out or folder.folder, extra)))
+    lines = [describe_evaluation(record["evaluation"]), *(section.text for section in extra[:1])]
+    show(as_json, record | {"files": files}, "\n".join([*lines, f"Wrote {' and '.join(files)}."]))

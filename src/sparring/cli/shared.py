@@ -19,16 +19,21 @@ Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set an option. May be repeated.")
 ]
 Simulations = Annotated[int, Option(help="Simulations for each move; 0 is the network alone.")]
+Threads = Annotated[int | None, Option(help="[default: one for each core]")]
 AsJson = Annotated[bool, Option("--json", help="Write JSON Lines to standard output.")]
 
 
-def parse(assignments: list[str] | None) -> dict[str, str]:
-    values = {}
+def parse(assignments: list[str] | None) -> dict[str, Any]:
+    """`KEY.INNER=VALUE` gives a dictionary for KEY."""
+    values: dict[str, Any] = {}
     for assignment in assignments or ():
         name, equals, value = assignment.partition("=")
         if not equals:
             raise SparringError(f"--set takes KEY=VALUE, not {assignment!r}.")
-        values[name.strip().replace("-", "_")] = value.strip()
+        name, _, inner = name.strip().replace("-", "_").partition(".")
+        if name in values and isinstance(values[name], dict) != bool(inner):
+            raise SparringError(f"Set {name} as a whole, or {name}.NAME for each part; not both.")
+        values[name] = {**values.get(name, {}), inner: value.strip()} if inner else value.strip()
     return values
 
 

@@ -50,33 +50,40 @@ def describe_analysis(analysis: Analysis) -> str:
 def _play(agent: Agent, seat: int, turns: list[_Turn]) -> None:
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     console.print(f"You have seat {seat} in {agent.game.name}. {_HELP}")
+
+    def announce(text: str) -> None:
+        if not agent.game.hidden:  # otherwise only the drawing knows what may be shown
+            console.print(text)
+
     stream = new_streams(1, secrets.randbits(64))
     while not (position := turns[-1].position).over:
         if position.mover < 0:
             [outcome] = rules_of(agent.game).random_actions(position.state[None], stream)
-            console.print(f"Chance gives {outcome + 1}." if position.mover == CHANCE else "A deal.")
+            announce(f"Chance gives {outcome + 1}." if position.mover == CHANCE else "A deal.")
             turns.append(_Turn(position.after(outcome), str(outcome + 1)))
         elif position.mover != seat:
             move = agent.move(position)
-            console.print(f"Seat {position.mover} plays {move}.")
+            announce(f"Seat {position.mover} plays {move}.")
             turns.append(_Turn(position.play(move), move))
         elif not _take_turn(console, agent, turns):
             return
     console.print(_drawing(position))
-    console.print(_describe_result(position.scores, seat))
+    if not agent.game.measures:  # such a game is not about winning, and its drawing says the rest
+        console.print(_describe_result(position.scores, seat))
 
 
 def _take_turn(console: Console, agent: Agent, turns: list[_Turn]) -> bool:
     """Ask until the person moves or takes a move back. False if they leave."""
     position = turns[-1].position
     earlier = [at for at, turn in enumerate(turns[:-1]) if turn.position.mover == position.mover]
+    listed = position.moves if len(position.game.parts) == 1 else ()
     console.print(_drawing(position))
     while True:
         try:
             text = console.input("Your move: ").strip()
         except UnicodeDecodeError:
             text = ""
-        match "move" if text in position.moves else text.lower():
+        match "move" if text in listed else text.lower():
             case "quit" | "q" | "exit":
                 return False
             case "hint":
@@ -96,7 +103,7 @@ def _take_turn(console: Console, agent: Agent, turns: list[_Turn]) -> bool:
 
 def _record(game: Game, seat: int, moves: list[str]) -> str:
     if game.name not in GAME_TYPES:
-        return " ".join(moves) + "\n"
+        return game.separator.join(moves) + "\n"
     start = Position.read(game)
     colours = ["White", "Black"] if start.text.startswith("W") else ["Black", "White"]
     players = {colours[seat]: "Human", colours[1 - seat]: "Sparring"}

@@ -17,7 +17,15 @@ from pydantic import TypeAdapter, ValidationError
 from sparring.errors import RulesError, SparringError, locate, unknown
 from sparring.rules import Game
 
-BUILT_IN = ("checkers", "connect-four", "othello", "pig", "russian-checkers", "tic-tac-toe")
+BUILT_IN = (
+    "checkers",
+    "connect-four",
+    "negotiation",
+    "othello",
+    "pig",
+    "russian-checkers",
+    "tic-tac-toe",
+)
 
 
 def load_game(source: str | Path, /, **options: Any) -> Game:

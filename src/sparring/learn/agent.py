@@ -21,7 +21,7 @@ from sparring.native.streams import new_streams
 from sparring.nets.evaluator import exact_evaluator
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
-from sparring.search import Evaluator, require_searchable, search, tuning_for
+from sparring.search import Evaluator, obstacle, require_searchable, search, tuning_for
 
 SIMULATIONS = 600
 _POSITIONS_A_TASK = 128  # enough to fill the network's batch
@@ -60,12 +60,23 @@ class Agent:
     def load(
         run: str | Path, simulations: int = SIMULATIONS, game: Game | str | Path | None = None
     ) -> Agent:
-        """A run's newest network. `game` gives the rules of a run that was trained elsewhere."""
+        """A run's newest network. `game` gives the rules of a run that was trained elsewhere.
+
+        Where search cannot use it, the network plays alone, whatever `simulations` is.
+        """
         folder = Run(run)
-        game = folder.game(game)
+        game, settings = folder.game(game), folder.record().settings
+        if obstacle(game) or settings.get("network") == "lstm" or settings.get("shared") is False:
+            from sparring.learn.ppo.agent import PolicyAgent  # which loads torch
+
+            return PolicyAgent.of(folder, game)
         with reading(folder.folder / NETWORK):
             evaluator = exact_evaluator(folder.weights(), game.seats)
         return Agent(game, evaluator, simulations)
+
+    @property
+    def deterministic(self) -> bool:
+        return self.evaluator is not None
 
     def move(self, position: Position | str = "") -> str:
         return self.analyze(position).move
@@ -147,22 +158,28 @@ def find_player(game: Game, name: str) -> Player:
 
 def _stages(position: Position) -> dict[tuple[int, ...], Position]:
     """The position, and those partway through its moves of several actions, by the actions."""
+    if len(position.game.parts) > 1:
+        return {(): position}
     begun = {actions[:end] for actions in position.moves.values() for end in range(len(actions))}
     return {actions: position.after(*actions) for actions in sorted(begun)}
 
 
 def _analysis(position: Position, verdicts: dict[tuple[int, ...], Batch]) -> Analysis:
     """Put whole moves together from a verdict on each stage."""
+    value, proven = float(verdicts[()].value[position.mover]), bool(verdicts[()].proven)
+    if len(position.game.parts) > 1:  # too many to list
+        move = position.text_of(int(verdicts[()].action))
+        return Analysis(move, value, {move: float(verdicts[()].policy)}, proven)
     best: tuple[int, ...] = ()
     while best in verdicts:
         best = (*best, int(verdicts[best].action))
     shares = {stage: verdict.policy.tolist() for stage, verdict in verdicts.items()}
     return Analysis(
         move=next(text for text, actions in position.moves.items() if actions == best),
-        value=float(verdicts[()].value[position.mover]),
+        value=value,
         policy={
             text: math.prod(shares[actions[:end]][action] for end, action in enumerate(actions))
             for text, actions in position.moves.items()
         },
-        proven=bool(verdicts[()].proven),
+        proven=proven,
     )

@@ -72,7 +72,7 @@ def match(
     played = play_games(rules, players, starts, on_progress)
 
     # Without luck a game comes again when the openings run out, and is then no new evidence.
-    lucky = np.array([game.has_chance or not getattr(p, "evaluator", None) for p in players])
+    lucky = np.array([game.has_chance or not getattr(p, "deterministic", False) for p in players])
     novelty = len(np.unique(openings.state, axis=0)) / len(openings)
     evidence = np.where(lucky[starts.seating].any(axis=1), 1, novelty)
     scores, intervals = _scores(starts.seating, played.scores, evidence)

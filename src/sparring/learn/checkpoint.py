@@ -1,4 +1,4 @@
-"""Everything that training needs to go on exactly where it stopped."""
+"""What the checkpoints of all learners hold."""
 
 from __future__ import annotations
 
@@ -9,17 +9,12 @@ import numpy as np
 from pydantic import BaseModel
 from safetensors.numpy import save
 
-from sparring.data import ReplayBuffer
-from sparring.data.archive import open_archive, save_archive
 from sparring.errors import SparringError
 from sparring.files import replacing
-from sparring.learn.learner import Learner
-from sparring.learn.run import NETWORK, Run, read_weights, reading
-from sparring.learn.workers import SelfPlay
+from sparring.learn.run import Run, reading
+from sparring.nets.weights import Weights
 
-_OPTIMIZER = "optimizer.safetensors"
-_REPLAY = "replay.npz"
-_GAMES = "games.npz"
+OPTIMIZER = "optimizer.safetensors"
 _PROGRESS = "progress.json"
 
 
@@ -36,6 +31,7 @@ class Progress(BaseModel):
     evaluated_at: float = 0.0
     precision: str | None = None  # of self-play's evaluator, once chosen
     encoding: str = ""  # of the stored states: see `Survey`
+    baseline: list[float] = []  # a moving average of each seat's result
 
     # The learning rate's current schedule, which starts over when the budget changes.
     budget: tuple[str, float] = ("seconds", 0.0)  # the unit, "seconds" or "iteration", and the end
@@ -57,45 +53,13 @@ class Progress(BaseModel):
         with reading(checkpoints[-1] / _PROGRESS):
             return Progress.model_validate_json((checkpoints[-1] / _PROGRESS).read_bytes())
 
+    def save(self, folder: Path) -> None:
+        with replacing(folder / _PROGRESS) as file:
+            file.write(self.model_dump_json(indent=2).encode())
 
-def save_checkpoint(
-    run: Run, progress: Progress, learner: Learner, replay: ReplayBuffer, self_play: SelfPlay
-) -> None:
-    weights = learner.network.weights()
+
+def write_weights(path: Path, weights: Weights) -> None:
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise SparringError("The weights became NaN or infinite. Is learning_rate too high?")
-    files = {
-        NETWORK: save(weights),
-        _OPTIMIZER: save(learner.optimizer.state()),
-        _PROGRESS: progress.model_dump_json(indent=2).encode(),
-    }
-    with run.new_checkpoint() as folder:
-        for name, content in files.items():
-            with replacing(folder / name) as file:
-                file.write(content)
-        replay.save(folder / _REPLAY)
-        save_archive(
-            folder / _GAMES, "SelfPlay", {"table": self_play.table, "pending": self_play.pending}
-        )
-
-
-def load_learner(folder: Path, seats: int) -> Learner:
-    with reading(folder):
-        return Learner.restore(
-            read_weights(folder / NETWORK), read_weights(folder / _OPTIMIZER), seats
-        )
-
-
-def load_replay(folder: Path, capacity: int) -> ReplayBuffer:
-    with reading(folder / _REPLAY):
-        saved = ReplayBuffer.load(folder / _REPLAY)
-    if saved.capacity == capacity:
-        return saved
-    resized = ReplayBuffer(capacity)
-    resized.add(saved.all())
-    return resized
-
-
-def load_games(folder: Path, self_play: SelfPlay) -> None:
-    with reading(folder / _GAMES), open_archive(folder / _GAMES, "SelfPlay") as content:
-        self_play.resume(content["table"](), content["pending"]())
+    with replacing(path) as file:
+        file.write(save(weights))

@@ -90,7 +90,8 @@ class TrainingDisplay(Display):
     ) -> None:
         minutes, seconds = divmod(round(line["seconds"]), 60)
         work = f"{minutes}:{seconds:02}  {line['games']:,} games"
-        work += f"  {line['simulations_per_second']:,.0f} simulations/s"
+        unit = "simulations" if "simulations_per_second" in line else "games"
+        work += f"  {line[f'{unit}_per_second']:,.0f} {unit}/s"
         if line["policy_loss"] is not None:
             work += f"  loss {line['policy_loss']:.3f} policy, {line['value_loss']:.3f} value"
         self.show(fraction, work, describe_evaluation(evaluation))
@@ -101,6 +102,8 @@ def describe_score(score: float, interval: tuple[float, float]) -> str:
 
 
 def describe_evaluation(evaluation: Mapping[str, Any]) -> str:
+    if any(isinstance(figure, float) for figure in evaluation.values()):
+        return ", ".join(f"{name} {figure:.3f}" for name, figure in evaluation.items())
     scores = (
         f"{name} {describe_score(r['score'], r['interval'])}" for name, r in evaluation.items()
     )

@@ -2,15 +2,25 @@
 
 from typing import Any
 
-from sparring.errors import SparringError
+from sparring.errors import SparringError, unknown
+from sparring.learn.alphazero.settings import AlphaZeroSettings
 from sparring.learn.checkpoint import Progress
+from sparring.learn.ppo.settings import PpoSettings
 from sparring.learn.run import GameRecord, Run, RunRecord
-from sparring.learn.settings import Settings, choose_settings
+from sparring.learn.settings import Settings
 from sparring.rules import Game
+from sparring.search import obstacle
 
 MINUTES = 5.0
 _BUDGET = {"minutes", "iterations"}
-_NETWORK = {"features", "width", "blocks"}
+SETTINGS: dict[str, type[Settings]] = {"alphazero": AlphaZeroSettings, "ppo": PpoSettings}
+
+
+def choose_settings(game: Game, threads: int, asked: dict[str, Any]) -> Settings:
+    usual = game.settings.get("learner", "ppo" if obstacle(game) else "alphazero")
+    if (learner := str(asked.get("learner", usual)).lower()) not in SETTINGS:
+        raise unknown("learner", learner, SETTINGS)
+    return SETTINGS[learner].choose(game, threads, asked | {"learner": learner})
 
 
 def plan_run(run: Run, game: Game, asked: dict[str, Any], threads: int) -> RunRecord | None:
@@ -24,7 +34,7 @@ def plan_run(run: Run, game: Game, asked: dict[str, Any], threads: int) -> RunRe
     record, progress = run.record(), Progress.of(run)
     old = choose_settings(game, threads, record.settings)
     new = choose_settings(game, threads, record.asked | asked | _budget(asked, old))
-    for name in sorted(asked.keys() - _BUDGET):
+    for name in sorted(asked.keys() - _BUDGET, key=lambda name: (name != "learner", name)):
         if getattr(new, name) != getattr(old, name):
             raise SparringError(
                 f"{run.folder} has {name}={getattr(old, name)}, not {getattr(new, name)}. "
@@ -36,10 +46,8 @@ def plan_run(run: Run, game: Game, asked: dict[str, Any], threads: int) -> RunRe
         return record
 
     unit, end = new.budget
-    # A new network must catch up first, which pays only if most of the budget is still ahead.
-    grows = new.width > old.width and end >= 2 * getattr(progress, unit)
-    changes = new.model_dump(include=_BUDGET | _NETWORK if grows else _BUDGET)
-    changes["window"] = max(old.window, new.window)
+    changes = new.model_dump(include=_BUDGET)
+    changes |= old.changes_for(new, mostly_ahead=end >= 2 * getattr(progress, unit))
     return _with(record, record.asked | asked, old.model_copy(update=changes))
 
 

@@ -10,8 +10,6 @@ from sparring.learn.settings import Settings
 
 _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.7  # the learning rate falls in a line over this much of the schedule's end
-_WINDOW_SHARE = 0.12  # of all positions so far: the early ones are soon too weak to learn from
-_SMALLEST_WINDOW = 30_000
 _SHORTEST_ITERATION = 0.2  # seconds
 _SAVE_SECONDS = 20
 _EVALUATION_SHARE = 0.02  # of the time
@@ -48,27 +46,25 @@ class Schedule:
     def is_well_under_way(self) -> bool:
         return self._through() > 0.2
 
-    def self_play_limits(self) -> tuple[int, Callable[[], bool]]:
-        """The most moves for this iteration, and whether to stop sooner."""
+    def new_iteration(self) -> Callable[[int], bool]:
+        """Start one. The function says, given the moves played in it, whether to stop playing."""
         if not self._timed:
-            return self._settings.moves, lambda: False
+            return lambda moves: moves >= self._settings.moves
         # The network changes fastest at first, so iterations start short.
         now = self._now()
         deadline = now + min(0.25 + now / 80, 5.0, self._seconds_left() / 3)
-        most = max(self._settings.window // 2, 1024)
-        return most, lambda: self._now() > deadline or self.is_over()
+        return lambda moves: self._now() > deadline or self.is_over()
 
-    def window(self) -> int:
-        """How many of the newest positions to learn from."""
-        wanted = max(_SMALLEST_WINDOW, int(_WINDOW_SHARE * self._progress.positions))
-        return min(wanted, self._settings.window)
+    def remaining(self) -> float:
+        """The share of the learning rate's schedule that is still ahead."""
+        return max(0.0, 1 - self._through())
 
     def next_rate(self) -> float:
         """Count a gradient step, and return its learning rate."""
         self._progress.steps += 1
         self._progress.schedule_steps += 1
         warmth = self._progress.schedule_steps / _WARM_UP_STEPS
-        decay = max(0.02, (1 - self._through()) / _DECAY_SHARE)
+        decay = max(0.02, self.remaining() / _DECAY_SHARE)
         return self._settings.learning_rate * min(1, warmth, decay)
 
     def end_iteration(self) -> None:

@@ -15,17 +15,18 @@ import torch
 from sparring.errors import unknown
 from sparring.games import load_game, option_defaults
 from sparring.learn.agent import SIMULATIONS, Agent
-from sparring.learn.alphazero import AlphaZero
+from sparring.learn.alphazero.trainer import AlphaZero
 from sparring.learn.checkpoint import Progress
 from sparring.learn.display import TrainingDisplay, announcing_compilation
-from sparring.learn.plan import plan_run
+from sparring.learn.plan import SETTINGS, plan_run
+from sparring.learn.ppo.trainer import Ppo
 from sparring.learn.run import Run
-from sparring.learn.settings import Settings
+from sparring.learn.trainer import Trainer, Workshop
 from sparring.machine import thread_count
 from sparring.rules import Game
 from sparring.rules.check import QUICK, check
-from sparring.search import require_searchable
 
+_TRAINERS: dict[str, type[Trainer[Any]]] = {"alphazero": AlphaZero, "ppo": Ppo}
 _ECHO_SECONDS = 0.5  # one Ctrl-C may arrive twice: directly, and passed on by a wrapper
 
 
@@ -38,7 +39,7 @@ class Training:
     games: int
     positions: int
     seconds: float
-    evaluation: dict[str, Any]  # by fixed opponent: the network's score, its interval, and games
+    evaluation: dict[str, Any]  # the game's own measures, or the scores against fixed opponents
     finished: bool
 
     def agent(self, simulations: int = SIMULATIONS) -> Agent:
@@ -73,7 +74,6 @@ def train(
     with announcing_compilation(quiet), TrainingDisplay(quiet) as display:
         game, run, asked = _find_game(game, out, dict(settings or {}))
         asked |= {name: value for name, value in flags.items() if value is not None}
-        require_searchable(game)
         check(game, QUICK)
         if plan_run(run, game, asked, threads) is None:
             display.note(f"{run.folder} is already finished. A larger budget extends it.")
@@ -81,7 +81,13 @@ def train(
         with run.writing(), _single_threaded_torch(threads) as pool:
             # Again, because another process may have trained it until we had the lock.
             if record := plan_run(run, game, asked, threads):
-                trainer = AlphaZero(game, Settings(**record.settings), run, pool, threads, display)
+                learner, workshop = (
+                    record.settings["learner"],
+                    Workshop(run, pool, threads, display),
+                )
+                trainer = _TRAINERS[learner](
+                    game, SETTINGS[learner].read(record.settings), workshop
+                )
                 run.write_record(record, game)
                 with _deferring_interrupt() as interrupted:
                     trainer.train(interrupted)
@@ -95,8 +101,9 @@ def _find_game(
 ) -> tuple[Game, Run, dict[str, Any]]:
     """The game with its options, its run, and what remains of `asked`: training settings."""
     names = {} if isinstance(source, Game) else option_defaults(source)
-    for name in asked.keys() - names - Settings.model_fields.keys():
-        raise unknown("setting", name, [*names, *Settings.model_fields])
+    known = {*names, *(name for kind in SETTINGS.values() for name in kind.model_fields)}
+    for name in asked.keys() - known:
+        raise unknown("setting", name, known)
     options = {name: value for name, value in asked.items() if name in names}
     game = source if isinstance(source, Game) else load_game(source, **options)
     run = Run(out if out is not None else Path("runs", Path(game.name).name))

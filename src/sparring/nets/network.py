@@ -1,5 +1,8 @@
 """The policy and value network, for training. `graph` builds the same function for evaluation."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -33,8 +36,7 @@ class Network(nn.Module):
         self.shape = shape
         self.register_buffer("centre", torch.zeros(shape.inputs))
         self.register_buffer("gain", torch.ones(shape.inputs))
-        with torch.random.fork_rng(devices=[]):  # leave the caller's own random state alone
-            torch.manual_seed(seed)
+        with seeded(seed):
             self.features = nn.Linear(shape.inputs, shape.features) if shape.features else None
             self.stem = nn.Linear(shape.features or shape.inputs, shape.width)
             self.blocks = nn.Sequential(*(Block(shape.width) for _ in range(shape.blocks)))
@@ -55,7 +57,26 @@ class Network(nn.Module):
         self.gain[:] = torch.tensor(2 / np.ptp(typical, axis=0).clip(min=1))
 
     def weights(self) -> Weights:
-        return {name: tensor.numpy().copy() for name, tensor in self.state_dict().items()}
+        return weights_of(self)
 
     def load(self, weights: Weights) -> None:
-        self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        load_weights(self, weights)
+
+
+def weights_of(module: nn.Module) -> Weights:
+    return {name: tensor.numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def load_weights(module: nn.Module, weights: Weights) -> None:
+    try:
+        module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    except RuntimeError as error:
+        raise ValueError("its weights do not fit the network") from error
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Leaves the caller's own random state alone."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield

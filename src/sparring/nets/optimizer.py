@@ -11,19 +11,23 @@ from torch import Tensor, nn
 
 from sparring.nets.weights import Weights
 
-_MOMENTUM = 0.95
-_VARIANCE_DECAY = 0.99
-_WEIGHT_DECAY = 0.05
+_DECAYS = 0.95, 0.99, 0.05  # of the momentum, the variance and the weights
 _NEWTON_SCHULZ_STEPS = 4
 
 
 class Optimizer:
-    def __init__(self, network: nn.Module) -> None:
+    """With `adam_only`, it is Adam at its published defaults, without weight decay."""
+
+    def __init__(self, network: nn.Module, adam_only: bool = False) -> None:
         self._parameters = dict(network.named_parameters())
+        self.parameters = list(self._parameters.values())
+        self._hidden = {name for name in self._parameters if _is_hidden_matrix(name)}
+        self._hidden = set() if adam_only else self._hidden
+        self._decays = (0.9, 0.999, 0.0) if adam_only else _DECAYS
         self._state = {"steps": torch.zeros((), dtype=torch.int64)}
         for name, parameter in self._parameters.items():
             self._state[f"{name}.momentum"] = torch.zeros_like(parameter)
-            if not _is_hidden_matrix(name):
+            if name not in self._hidden:
                 self._state[f"{name}.variance"] = torch.zeros_like(parameter)
 
     def step(
@@ -48,23 +52,23 @@ class Optimizer:
         self._state = {name: torch.tensor(state[name]) for name in self._state}
 
     def _update(self, name: str, gradient: Tensor, rate: float) -> None:
-        parameter = self._parameters[name]
-        momentum = self._state[f"{name}.momentum"].lerp_(gradient, 1 - _MOMENTUM)
+        parameter, (memory, variance_memory, weight_decay) = self._parameters[name], self._decays
+        momentum = self._state[f"{name}.momentum"].lerp_(gradient, 1 - memory)
         if parameter.ndim > 1:
-            parameter.mul_(1 - rate * _WEIGHT_DECAY)
-        if _is_hidden_matrix(name):
+            parameter.mul_(1 - rate * weight_decay)
+        if name in self._hidden:
             # Scaled to the size of Adam's typical step, so that one learning rate serves both.
-            direction = _orthogonalize(gradient.lerp(momentum, _MOMENTUM))
+            direction = _orthogonalize(gradient.lerp(momentum, memory))
             parameter.sub_(direction, alpha=rate * 0.2 * max(parameter.shape) ** 0.5)
             return
         steps = int(self._state["steps"])
-        variance = self._state[f"{name}.variance"].lerp_(gradient.square(), 1 - _VARIANCE_DECAY)
-        correction = (1 - _VARIANCE_DECAY**steps) ** 0.5 / (1 - _MOMENTUM**steps)
+        variance = self._state[f"{name}.variance"].lerp_(gradient.square(), 1 - variance_memory)
+        correction = (1 - variance_memory**steps) ** 0.5 / (1 - memory**steps)
         parameter.addcdiv_(momentum, variance.sqrt().add_(1e-8), value=-rate * correction)
 
 
 def _is_hidden_matrix(name: str) -> bool:
-    return name.endswith("weight") and not name.startswith("head")
+    return name.endswith("weight") and not name.endswith(("head.weight", "embedding.weight"))
 
 
 def _orthogonalize(matrix: Tensor) -> Tensor:

@@ -2,13 +2,14 @@
 
 from sparring.native.bits import count_bits, first_bit
 from sparring.native.streams import random_below, random_fraction
-from sparring.rules.game import CHANCE, DEAL, Game, State
+from sparring.rules.game import CHANCE, DEAL, Game, Part, State
 from sparring.rules.position import Position
 
 __all__ = [
     "CHANCE",
     "DEAL",
     "Game",
+    "Part",
     "Position",
     "State",
     "count_bits",

@@ -1,4 +1,4 @@
-"""Templates that give every game's rules the same three machine-level functions.
+"""Templates that give every game's rules the same few machine-level functions.
 
 The engine calls these by address, so it is compiled once for all games. `compiler` makes a copy
 of each for a game, in which the names declared below are that game's rules and sizes. Arguments
@@ -19,10 +19,12 @@ BROKEN = -4
 ODDS_TOLERANCE = 1e-6
 
 STATE: Any = None
+SECTIONS: Any = None
 BYTES = SEATS = OUTCOMES = MASK_SIZE = 0
 PARTS = SHAPE = (0,)
 DEALS = False
-mover = legal = play = result = observe = odds = resolve = deal = unpack = STATE
+mover = legal = play = result = observe = odds = resolve = deal = measure = STATE
+unpack = view = STATE
 
 
 def whole_action(action: int) -> int:
@@ -37,8 +39,16 @@ def action_parts(action: int) -> Array:
     return parts
 
 
+def as_array(address: int) -> Array:
+    return carray(pointer(address), SHAPE, np.float32)
+
+
+def as_sections(address: int) -> State:
+    return carray(pointer(address), 1, SECTIONS)[0]
+
+
 def absent(state: State, argument: Any) -> None:
-    """Stands for a chance rule that the game does not have, and that is never reached."""
+    """Stands for a rule that the game does not have, and that is never reached."""
 
 
 def _state_at(address: int) -> State:
@@ -125,7 +135,15 @@ def step_at(source: int, action: int, target: int, unused: int) -> int:
 def observe_at(state: int, seat: int, out: int, size: int) -> int:
     _zeros_at(out, size, np.float32)
     try:
-        observe(_state_at(state), seat, carray(pointer(out), SHAPE, np.float32))
+        observe(_state_at(state), seat, view(out))
+    except Exception:
+        return BROKEN
+    return 0
+
+
+def measure_at(state: int, unused: int, out: int, size: int) -> int:
+    try:
+        measure(_state_at(state), _zeros_at(out, size, np.float32))
     except Exception:
         return BROKEN
     return 0

@@ -11,7 +11,7 @@ from sparring.native.streams import random_below, random_index, random_true
 from sparring.rules.adapters import BROKEN, OVER
 from sparring.rules.game import CHANCE, DEAL
 
-INSPECT, STEP, OBSERVE = range(3)
+INSPECT, STEP, OBSERVE, MEASURE = range(4)
 DEAL_SEEDS = 2**31
 
 
@@ -22,7 +22,7 @@ class BrokenRuleError(Exception):
 class Handle(NamedTuple):
     """A game's compiled rules, and the scratch space of the one thread that calls them."""
 
-    addresses: tuple[int, int, int]  # of the functions INSPECT, STEP and OBSERVE
+    addresses: tuple[int, ...]  # of the functions INSPECT, STEP, OBSERVE and MEASURE
     max_length: int
     has_chance: bool
     parts: Array  # int64 [parts]: the choices for each part of a move
@@ -151,6 +151,21 @@ def step_all(rules: Handle, states: Array, actions: Array, targets: Array) -> No
 def observe_all(rules: Handle, states: Array, seats: Array, out: Array) -> None:
     for row in range(len(states)):
         observe(rules, states[row], seats[row], out[row])
+
+
+@kernel
+def measure_all(rules: Handle, states: Array, out: Array) -> None:
+    for row in range(len(states)):
+        state, figures = states[row], out[row]
+        address = rules.addresses[MEASURE]
+        status = call(address, state.ctypes.data, 0, figures.ctypes.data, len(figures))
+        _checked(rules, status, MEASURE, 0, state)
+
+
+@kernel
+def settle_all(rules: Handle, states: Array, plies: Array, streams: Array, spare: Array) -> None:
+    for row in range(len(states)):
+        plies[row] = play_randomly(rules, states[row], plies[row], 0, streams[row], spare)
 
 
 @kernel

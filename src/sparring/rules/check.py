@@ -98,7 +98,7 @@ def _compare_step(rules: Rules, ply: Ply, expected: Array) -> None:
     if (following != again).any():
         raise breach(game, rule, "gives two results for one move. Use CHANCE or DEAL for luck")
     if (following != expected).any():
-        plain, compiled = PlainState(game, expected), PlainState(game, following)
+        plain, compiled = PlainState(game.dtype, expected), PlainState(game.dtype, following)
         for name in game.dtype.names or ():
             _require_close(game, rule, plain[name], compiled[name], f"{name}=")
 

@@ -74,6 +74,20 @@ class Rules:
             calls.observe_all(handle, self._words(states), _each(seats, len(states)), out)
         return out
 
+    def measure(self, states: Array) -> Array:
+        """The game's own figures for finished games, float32 [rows, measures]."""
+        out = np.empty((len(states), len(self.game.measures)), np.float32)
+        if self.game.measure:
+            with self.handle() as handle:
+                calls.measure_all(handle, self._words(states), out)
+        return out
+
+    def play_chance(self, states: Array, plies: Array, streams: Array) -> None:
+        """Move all three on, in place, to each game's next decision or its end."""
+        if self.game.has_chance:
+            with self.handle() as handle:
+                calls.settle_all(handle, states, plies, streams, self.start.copy())
+
     def random_actions(self, states: Array, streams: Array) -> Array:
         """A chance outcome, a deal or a legal move for each state. `streams` [rows, 1] move on."""
         actions = np.empty(len(states), np.int64)
@@ -93,9 +107,9 @@ class Rules:
 
     def _new_handle(self) -> calls.Handle:
         game = self.game
-        inspect, step, observe = (function.address for function in self._functions)
+        addresses = [function.address for function in self._functions]
         return calls.Handle(
-            addresses=(inspect, step, observe),
+            addresses=(*addresses, 0)[:4],
             max_length=int(game.max_length),
             has_chance=game.has_chance,
             parts=np.array(game.parts, np.int64),

@@ -18,13 +18,14 @@ from sparring.rules.game import Game
 
 
 def compile_game(game: Game) -> list[Any]:
-    """The cfuncs `inspect_at`, `step_at` and `observe_at` for this game."""
+    """The cfuncs `inspect_at`, `step_at`, `observe_at` and, if it has measures, `measure_at`."""
     namespace = _instantiate(game)
-    for name in ("inspect_at", "step_at", "observe_at"):
+    entries = ["inspect_at", "step_at", "observe_at"] + ["measure_at"] * bool(game.measure)
+    for name in entries:
         _refuse_unsafe(namespace[name], frozenset(), [], set())
     try:
         with warnings.catch_warnings(action="ignore", category=NumbaWarning):
-            return [_entry(namespace[name]) for name in ("inspect_at", "step_at", "observe_at")]
+            return [_entry(namespace[name]) for name in entries]
     except Exception as error:  # not every failure of Numba's is a NumbaError
         raise RulesError(f"The rules of {game.name} cannot be compiled. {_gist(error)}") from error
 
@@ -35,11 +36,13 @@ def _instantiate(game: Game) -> dict[str, Any]:
     for name, value in namespace.items():
         if isinstance(value, FunctionType) and value.__module__ == adapters.__name__:
             namespace[name] = FunctionType(value.__code__, namespace)
-    rules = ("mover", "legal", "play", "result", "observe", "odds", "resolve", "deal")
+    rules = ("mover", "legal", "play", "result", "observe", "odds", "resolve", "deal", "measure")
     namespace.update(
         {name: getattr(game, name) or namespace["absent"] for name in rules},
         unpack=namespace["action_parts" if len(game.parts) > 1 else "whole_action"],
+        view=namespace["as_sections" if game.sections else "as_array"],
         STATE=game.dtype,
+        SECTIONS=game.observation_dtype,
         BYTES=8 * game.words,
         SEATS=int(game.seats),
         OUTCOMES=int(game.outcomes),

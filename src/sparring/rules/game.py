@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.lib.recfunctions import repack_fields
@@ -17,6 +17,7 @@ from sparring.errors import RulesError, locate
 from sparring.native import Array
 
 State: TypeAlias = Any  # one record of `Game.state`, with its fields as attributes
+Shape: TypeAlias = int | tuple[int, ...]
 Symmetry: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 
 # What `mover` returns when no seat is to move.
@@ -29,6 +30,16 @@ MAX_OBSERVATION = 65_536
 MAX_LENGTH = 1_000_000
 
 
+class Part(NamedTuple):
+    """One part of a move. Parts of one name, such as a message's symbols, are reported as one."""
+
+    name: str
+    choices: int
+    entropy: float = 0.05  # the weight of PPO's bonus for keeping it varied
+    matters: Callable[[Array], Array] | None = None  # moves [rows, parts] -> where it has an effect
+    spoken: bool = False  # whether it is a symbol of a message, for a recurrent network to write
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Game:
     """A turn-based game: a record for its state, and plain functions for its rules.
@@ -38,8 +49,10 @@ class Game:
 
     name: str
     state: DTypeLike  # a structured type: [("board", np.int8, (3, 3)), ("seat", np.int8)]
-    actions: int | tuple[int, ...]  # how many there are; for a move of several parts, of each
-    observation: int | tuple[int, ...]  # the shape of what `observe` fills in
+    actions: (
+        int | tuple[int | Part, ...]
+    )  # how many there are; for a move of several parts, of each
+    observation: Shape | Mapping[str, Shape]  # of what `observe` fills in, or of its sections
     max_length: int  # a game still going after this many moves and chance events is drawn
     seats: int = 2
     endless: bool = False  # whether play may really go on that long; otherwise it is a mistake
@@ -48,7 +61,7 @@ class Game:
     legal: Callable[[State, Array], None]  # (state, bool [actions]): true is legal
     play: Callable[[State, Any], None]  # (state, the action, or an array of its parts)
     result: Callable[[State, Array], bool]  # (state, [seats] from -1 to 1) -> is it over?
-    observe: Callable[[State, int, Array], None]  # (state, seat, what that seat can see)
+    observe: Callable[[State, int, Any], None]  # (state, seat, what that seat can see)
 
     start: Callable[[State], None] | None = None  # sets up a state of zeros and `initial`
     initial: Mapping[str, Any] = field(default_factory=dict)  # how options reach the rules
@@ -62,8 +75,13 @@ class Game:
     resolve: Callable[[State, int], None] | None = None  # (state, the outcome)
     deal: Callable[[State, Array], None] | None = None  # (state, a random stream)
 
+    measures: Sequence[str] = ()  # the names of figures to report on a finished game
+    measure: Callable[[State, Array], None] | None = None  # (state, those figures)
+    settings: Mapping[str, Any] = field(default_factory=dict)  # for training, in place of defaults
+
     move_text: Callable[[State, Any], str] | None = None  # by default, the action counted from 1
     match_move: Callable[[str, str], bool] | None = None  # (as typed, a move's text): is it meant?
+    read_move: Callable[[str, State], Sequence[int]] | None = None  # text to a move's parts
     read_position: Callable[[str, State], None] | None = None  # by default, the moves so far
     write_position: Callable[[State], str] | None = None
     draw: Callable[[State], str] | None = None
@@ -86,6 +104,9 @@ class Game:
         self._require(0 <= self.outcomes <= MAX_ACTIONS, f"`outcomes` is over {MAX_ACTIONS:,}")
         chance = {self.outcomes > 0, self.odds is not None, self.resolve is not None}
         self._require(len(chance) == 1, "`outcomes`, `odds` and `resolve` go together")
+        self._require(bool(self.measures) == bool(self.measure), "`measure` needs `measures`")
+        spoken = {part.choices for part in self.named_parts if part.spoken}
+        self._require(len(spoken) < 2, "spoken parts must have the same number of choices")
         fields = self.dtype.names or ()
         self._require(bool(fields) and not self.dtype.hasobject, "`state` needs named numbers")
         for name in [*(self.key or ()), *self.initial, *filter(None, [self.continuing])]:
@@ -108,18 +129,62 @@ class Game:
         """The engine holds a state as this many uint64, zero-padded."""
         return -(-self.dtype.itemsize // 8)
 
+    def records(self, states: Array) -> Array:
+        """States [rows, words] as an array with the state's fields: `records["board"]`."""
+        return np.ndarray(len(states), self.dtype, np.ascontiguousarray(states), 0, 8 * self.words)
+
+    @cached_property
+    def named_parts(self) -> tuple[Part, ...]:
+        parts = tuple(self.actions) if isinstance(self.actions, Sequence) else (self.actions,)
+        return tuple(
+            part if isinstance(part, Part) else Part(f"part{n}" if parts[1:] else "move", int(part))
+            for n, part in enumerate(parts, 1)
+        )
+
     @cached_property
     def parts(self) -> tuple[int, ...]:
         """The number of choices for each part of a move."""
-        return tuple(np.atleast_1d(self.actions).tolist())
+        return tuple(int(part.choices) for part in self.named_parts)
+
+    @property
+    def separator(self) -> str:
+        """Between moves. One of several parts may have spaces in it."""
+        return "; " if len(self.parts) > 1 else " "
 
     @cached_property
     def mask_size(self) -> int:
         """The length of a legal mask or a policy: the parts' choices, end to end."""
         return sum(self.parts)
 
+    def parts_that_matter(self, moves: Array) -> Array:
+        """Which parts of these moves, [rows, parts], have an effect."""
+        always = np.ones(len(moves), bool)
+        return np.column_stack(
+            [p.matters(moves) if p.matters else always for p in self.named_parts]
+        )
+
+    @cached_property
+    def observation_dtype(self) -> np.dtype[Any] | None:
+        """If the observation has sections, the record that `observe` fills in."""
+        if not isinstance(self.observation, Mapping):
+            return None
+        return np.dtype([(name, np.float32, shape) for name, shape in self.observation.items()])
+
+    @cached_property
+    def sections(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each section of the observation, in order."""
+        fields = self.observation_dtype.fields if self.observation_dtype else None
+        return {name: dtype.shape for name, (dtype, *_) in (fields or {}).items()}
+
+    def by_section(self, observations: Array) -> Array:
+        """Observations [..., size] as records: `game.by_section(seen)["board"]`."""
+        self._require(bool(self.sections), "the observation has no sections")
+        return np.ascontiguousarray(observations, np.float32).view(self.observation_dtype)[..., 0]
+
     @cached_property
     def observation_shape(self) -> tuple[int, ...]:
+        if isinstance(self.observation, Mapping):
+            return (sum(map(math.prod, self.sections.values())),)
         return tuple(np.atleast_1d(self.observation).tolist())
 
     @cached_property

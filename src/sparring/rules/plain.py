@@ -16,8 +16,8 @@ class PlainState:
     Unlike `numpy.record` it has no attributes of its own, such as `size`, to hide a field.
     """
 
-    def __init__(self, game: Game, words: Array) -> None:
-        vars(self)["_record"] = np.ndarray((), game.dtype, words)
+    def __init__(self, dtype: np.dtype[Any], words: Array) -> None:
+        vars(self)["_record"] = np.ndarray((), dtype, words)
 
     def __getattr__(self, name: str) -> Any:
         value = self._field(name)
@@ -52,7 +52,7 @@ def run_rule(game: Game, rule: Callable[..., Any], *arguments: Any) -> Any:
 def start_of(game: Game) -> Array:
     """The first state, uint64 [words]."""
     words = np.zeros(game.words, np.uint64)
-    state = PlainState(game, words)
+    state = PlainState(game.dtype, words)
     for name, value in game.initial.items():
         run_rule(game, setattr, state, name, value)
     if game.start:

@@ -13,6 +13,7 @@ from sparring.data import Batch
 from sparring.errors import RulesError, SparringError
 from sparring.native import Array
 from sparring.rules.adapters import OVER
+from sparring.rules.calls import DEAL_SEEDS
 from sparring.rules.compiled import rules_of
 from sparring.rules.game import CHANCE, DEAL, Game
 from sparring.rules.plain import PlainState, action_text, run_rule
@@ -34,13 +35,13 @@ class Position:
     def read(game: Game, text: str = "") -> Position:
         """The position in the game's notation, or after these moves; with no text, the start."""
         position = Position(game, rules_of(game).start.copy())
-        moves = re.findall(r"[^\s,;]+", text)
+        moves = re.findall(r"[^\s,;]+" if game.separator == " " else r"[^\s;][^;]*", text)
         if not moves:
             return position
         try:
             if game.read_position and not position._begins(moves):
                 state = position.state.copy()
-                game.read_position(text.strip(), PlainState(game, state))
+                game.read_position(text.strip(), PlainState(game.dtype, state))
                 return Position(game, state)
             for move in position._apart(moves):
                 position = position.play(move)
@@ -81,7 +82,7 @@ class Position:
     @cached_property
     def moves(self) -> dict[str, tuple[int, ...]]:
         """The actions of each legal move, by its text. Chance outcomes are counted from 1."""
-        if len(self.game.parts) > 1:
+        if len(self.game.parts) > 1 and self.mover >= 0:
             raise SparringError(
                 f"The moves of {self.game.name} have several parts, so cannot be listed."
             )
@@ -112,6 +113,8 @@ class Position:
 
     def name(self, move: str) -> str:
         """The full text of the one legal move that is meant."""
+        if self._unlisted:
+            return self.text_of(self._read_unlisted(move.strip()))
         if move in self.moves:
             return move
         found = self.find(move)
@@ -122,17 +125,22 @@ class Position:
 
     def refusal(self, move: str) -> str:
         """Why this text does not name one legal move."""
-        if self.over or self.mover == DEAL:
-            reason = "the game is over" if self.over else "a random deal comes first"
+        if self.over:
+            reason = "the game is over"
         elif found := self.find(move):
             reason = shorten(f"it could be {' or '.join(found)}", 300)
         else:
             reason = shorten(f"the legal moves are {', '.join(self.moves)}", 300)
-        return f"Move {self.played + 1} cannot be {move[:40]!r}: {reason}."
+        return self._cannot_be(move, reason)
 
     def play(self, move: str) -> Position:
         """The position after a whole move, in either letter case."""
+        if self._unlisted:
+            return self.after(self._read_unlisted(move.strip()))
         return self.after(*self.moves[self.name(move)])
+
+    def text_of(self, action: int) -> str:
+        return action_text(self.game, self._plain(), action, self.mover >= 0)
 
     def after(self, *actions: int) -> Position:
         """The position after a move's actions, a chance outcome or a deal's seed, unchecked."""
@@ -146,7 +154,33 @@ class Position:
         return str(run_rule(self.game, self.game.draw, state) if self.game.draw else state)
 
     def _plain(self) -> PlainState:
-        return PlainState(self.game, self.state.copy())
+        return PlainState(self.game.dtype, self.state.copy())
+
+    @property
+    def _unlisted(self) -> bool:
+        return self.mover == DEAL or (self.mover >= 0 and len(self.game.parts) > 1)
+
+    def _read_unlisted(self, move: str) -> int:
+        """The number of a deal, or the action of a move of several parts."""
+        game, sizes = self.game, (DEAL_SEEDS,) if self.mover == DEAL else self.game.parts
+        try:
+            if game.read_move and self.mover != DEAL:
+                parts = list(game.read_move(move, self._plain()))
+            elif re.fullmatch("/".join([r"\d{1,10}"] * len(sizes)), move):
+                parts = [int(part) - 1 for part in move.split("/")]
+            else:
+                parts_wanted = f"give its {len(sizes)} parts, counted from 1, with / between"
+                raise ValueError("give a deal's number" if self.mover == DEAL else parts_wanted)
+        except ValueError as error:
+            raise SparringError(self._cannot_be(move, str(error))) from error
+        if all(0 <= part < size for part, size in zip(parts, sizes, strict=True)):
+            action = np.ravel_multi_index(tuple(np.array(parts)[:, None]), sizes)
+            if self.mover == DEAL or rules_of(game).find_illegal(self.turn.legal, action) is None:
+                return int(action[0])
+        raise SparringError(self._cannot_be(move, "it is not legal"))
+
+    def _cannot_be(self, move: str, reason: str) -> str:
+        return f"Move {self.played + 1} cannot be {move[:40]!r}: {reason}."
 
     def _branches(self) -> list[tuple[int, str, Position | None]]:
         """Each action, its text, and the position after it if the move goes on from there."""
@@ -166,6 +200,8 @@ class Position:
 
         In "4453 1", the 1 is more likely a score or another column than a move.
         """
+        if self._unlisted:
+            return moves
         sizes = set(map(len, self.moves))
         if len(moves) > 1 or len(sizes) > 1 or self.game.match_move or self.find(moves[0]):
             return moves
@@ -173,4 +209,6 @@ class Position:
 
     def _begins(self, moves: list[str]) -> bool:
         """Whether the text is meant as a list of moves."""
-        return len(self.game.parts) == 1 and bool(self.find(self._apart(moves)[0]))
+        if self._unlisted:
+            return self.mover == DEAL and moves[0].strip().isdecimal()
+        return bool(self.find(self._apart(moves)[0]))

@@ -9,7 +9,7 @@ import numpy as np
 from sparring.errors import RulesError
 from sparring.native import Array
 from sparring.rules.adapters import ODDS_TOLERANCE, OVER
-from sparring.rules.calls import DEAL_SEEDS, INSPECT, OBSERVE
+from sparring.rules.calls import DEAL_SEEDS, INSPECT, MEASURE, OBSERVE
 from sparring.rules.game import CHANCE, DEAL, Game
 from sparring.rules.plain import PlainState, action_text, plain_action, run_rule, start_of
 
@@ -72,13 +72,15 @@ def breach(game: Game, rule: str, text: str) -> RulesError:
 def explain(game: Game, fault: Array) -> CompiledFaultError:
     """Repeat the call that `Handle.fault` records, to find out how it broke the contract."""
     function, argument, state = int(fault[0]), int(fault[1]), fault[2:].copy()
-    where = f"The state was: {PlainState(game, state)}"[:_LONGEST_TEXT]
+    where = f"The state was: {PlainState(game.dtype, state)}"[:_LONGEST_TEXT]
     cause = f"A rule of {game.name} fails when compiled, but not as plain Python."
     try:
         if function == INSPECT:
             _inspect(game, state)
         elif function == OBSERVE:
             _observe(game, state, argument)
+        elif function == MEASURE:
+            _ask(game, "measure", state, np.zeros(len(game.measures), np.float32))
         else:
             where = f"The action was {argument}. {where}"
             _step(game, state, argument)
@@ -98,7 +100,7 @@ def _read(game: Game, state: Array) -> Ply:
 def _ask(game: Game, rule: str, state: Array, *arguments: Any) -> Any:
     """Call a rule that may only read the state."""
     scratch = state.copy()
-    answer = run_rule(game, getattr(game, rule), PlainState(game, scratch), *arguments)
+    answer = run_rule(game, getattr(game, rule), PlainState(game.dtype, scratch), *arguments)
     if scratch.tobytes() != state.tobytes():
         raise breach(game, rule, "changes the state, which it may only read")
     if answer is not None and rule in ("legal", "odds", "observe"):
@@ -139,7 +141,8 @@ def _inspect(game: Game, state: Array) -> tuple[int, Array]:
 
 def _observe(game: Game, state: Array, seat: int) -> Array:
     seen = np.zeros(game.observation_shape, np.float32)
-    _ask(game, "observe", state, seat, seen)
+    sections = game.observation_dtype
+    _ask(game, "observe", state, seat, PlainState(sections, seen) if sections else seen)
     if not np.isfinite(seen).all():
         raise breach(game, "observe", "gives NaN or infinity")
     return seen
@@ -156,7 +159,9 @@ def _step(game: Game, state: Array, action: int) -> Array:
         "resolve": lambda: action,
         "deal": lambda: np.array([action], np.uint64),
     }
-    answer = run_rule(game, getattr(game, rule), PlainState(game, following), arguments[rule]())
+    answer = run_rule(
+        game, getattr(game, rule), PlainState(game.dtype, following), arguments[rule]()
+    )
     if answer is not None and following.tobytes() == state.tobytes():
         raise breach(game, rule, "returns something, and must change the state in place instead")
     return following
@@ -179,7 +184,11 @@ def _moves_text(game: Game, plies: Sequence[Ply]) -> str:
     """As `Position.read` takes them, unless there are so many that only the last are shown."""
     text = ""
     for ply in plies:
-        state = PlainState(game, ply.state.copy())
-        text += "" if game.continuing and np.any(state[game.continuing]) else " "
+        state = PlainState(game.dtype, ply.state.copy())
+        text += "" if game.continuing and np.any(state[game.continuing]) else game.separator
         text += action_text(game, state, ply.action, ply.mover >= 0)
-    return text.strip() if len(text) <= _LONGEST_TEXT else f"...{text[-_LONGEST_TEXT:]}"
+    return (
+        text.removeprefix(game.separator)
+        if len(text) <= _LONGEST_TEXT
+        else f"...{text[-_LONGEST_TEXT:]}"
+    )

@@ -3,6 +3,7 @@
 from sparring.search.searcher import (
     Evaluator,
     Searcher,
+    obstacle,
     require_searchable,
     search,
     tree_bytes,
@@ -14,6 +15,7 @@ __all__ = [
     "Evaluator",
     "Searcher",
     "Tuning",
+    "obstacle",
     "require_searchable",
     "search",
     "tree_bytes",

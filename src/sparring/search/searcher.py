@@ -200,10 +200,15 @@ def tuning_for(rules: Rules) -> Tuning:
 def require_searchable(game: Game, simulations: int = 0) -> None:
     if not 0 <= simulations <= MAX_SIMULATIONS:
         raise SparringError(f"Simulations run from 0 to {MAX_SIMULATIONS:,}, not {simulations:,}.")
+    if reason := obstacle(game):
+        raise SparringError(f"Search cannot play {game.name}: {reason}. Only learner=ppo can.")
+
+
+def obstacle(game: Game) -> str | None:
+    """Why search cannot play this game, if it cannot."""
     if game.hidden:
-        raise SparringError(f"Search cannot play {game.name}: it has hidden information.")
-    if len(game.parts) > 1:
-        raise SparringError(f"Search cannot play {game.name}: its moves have several parts.")
+        return "it has hidden information"
+    return "its moves have several parts" if len(game.parts) > 1 else None
 
 
 def tree_bytes(game: Game, simulations: int) -> int:

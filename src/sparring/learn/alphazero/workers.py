@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from sparring.data import Batch
-from sparring.learn.selfplay import NEW, Harvest, Recipe, new_log, new_table, play_table
+from sparring.learn.alphazero.selfplay import NEW, Harvest, Recipe, new_log, new_table, play_table
 from sparring.rules.compiled import Rules
 from sparring.search import Evaluator, Tuning
 

@@ -1,0 +1,1 @@
+"""Learning by search: self-play, the replay window, and gradient steps on it."""

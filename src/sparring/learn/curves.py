@@ -1,0 +1,82 @@
+"""A run's metrics as curves over time, each with what it means."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Line = Mapping[str, Any]  # of the metrics
+Point = float | None | tuple[float, float, float]  # a value, perhaps with its interval
+
+
+@dataclass
+class Series:
+    seconds: list[float] = field(default_factory=list)
+    values: list[float] = field(default_factory=list)
+    intervals: list[tuple[float, float]] = field(default_factory=list)  # for all values, or none
+
+
+@dataclass(frozen=True)
+class Curve:
+    title: str
+    meaning: str
+    series: dict[str, Series]
+
+
+def _scores(line: Line) -> dict[str, Point]:
+    results = (line["evaluation"] or {}).items()
+    return {name: (r["score"], *r["interval"]) for name, r in results if isinstance(r, dict)}
+
+
+def _measures(line: Line) -> dict[str, Point]:
+    return {name: r for name, r in (line["evaluation"] or {}).items() if not isinstance(r, dict)}
+
+
+def _ending(suffix: str) -> Callable[[Line], dict[str, Point]]:
+    return lambda line: {n.removesuffix(suffix): line[n] for n in line if n.endswith(suffix)}
+
+
+def _parts(figure: str) -> Callable[[Line], dict[str, Point]]:
+    return lambda line: {name: part[figure] for name, part in line.get("parts", {}).items()}
+
+
+def _time_shares(line: Line) -> dict[str, Point]:
+    total = sum(line["seconds_in"].values())
+    return {stage: seconds / total for stage, seconds in line["seconds_in"].items()}
+
+
+_CURVES = [
+    ("Strength", "The network's score without search, with 95% intervals.", _scores),
+    ("Evaluation", "The game's own measures, in greedy play.", _measures),
+    (
+        "Losses",
+        "Their targets move as the agent improves, so they need not fall.",
+        _ending("_loss"),
+    ),
+    ("Entropy", "How varied each part of a move still is, in nats.", _parts("entropy")),
+    ("Greedy choices", "How often a sampled part is the likeliest one.", _parts("greedy")),
+    ("Speed", "Each per second. A drop means that the cores were shared.", _ending("_per_second")),
+    ("Time", "The share of each iteration that a stage took.", _time_shares),
+]
+
+
+def curves(metrics: Iterable[Line]) -> list[Curve]:
+    """Those that these metrics have points for."""
+    found = [Curve(title, meaning, {}) for title, meaning, _ in _CURVES]
+    for line in metrics:
+        for curve, (*_, read) in zip(found, _CURVES, strict=True):
+            for name, point in read(line).items():
+                if point is not None:
+                    series = curve.series.setdefault(name, Series())
+                    series.seconds.append(line["seconds"])
+                    series.values.append(point[0] if isinstance(point, tuple) else point)
+                    series.intervals += [point[1:]] if isinstance(point, tuple) else []
+    return [piece for curve in found if curve.series for piece in _by_scale(curve)]
+
+
+def _by_scale(curve: Curve) -> list[Curve]:
+    """Measures that are shares go together. Any other would flatten them, so stands alone."""
+    if curve.title != "Evaluation":
+        return [curve]
+    shares = {name: s for name, s in curve.series.items() if max(map(abs, s.values)) <= 1}
+    others = [Curve(n, curve.meaning, {n: s}) for n, s in curve.series.items() if n not in shares]
+    return [Curve(curve.title, curve.meaning, shares)] * bool(shares) + others

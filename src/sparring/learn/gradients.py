@@ -1,0 +1,49 @@
+"""A gradient step, shared between threads."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Executor
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sparring.data import Batch
+from sparring.errors import SparringError
+from sparring.nets.optimizer import Optimizer
+
+_ROWS_A_THREAD = 256  # with fewer, threads spend their time waiting for the interpreter
+
+# Rows to what is minimised, and the policy loss and value loss to report; all summed over them.
+Losses = Callable[[Batch], tuple[Tensor, float, float]]
+
+
+def descend(
+    optimizer: Optimizer, rows: Batch, losses: Losses, rate: float, pool: Executor, threads: int
+) -> tuple[float, float]:
+    """Learn from one batch. Returns its mean policy loss and value loss.
+
+    Python threads each run torch single-threaded on a share. That is as fast as torch's own
+    threads, and does not collapse when the cores are shared.
+    """
+    threads = max(1, min(threads, len(rows) // _ROWS_A_THREAD))
+
+    def differentiate(share: Batch) -> tuple[tuple[Tensor, ...], float, float]:
+        loss, policy, value = losses(share)
+        found = torch.autograd.grad(loss / len(rows), optimizer.parameters, materialize_grads=True)
+        return found, policy, value
+
+    shares = rows.split(-(-len(rows) // threads))
+    gradients, policy, value = zip(*pool.map(differentiate, shares), strict=True)
+    if not math.isfinite(sum(policy) + sum(value)):
+        raise SparringError("The loss became NaN or infinite. Is learning_rate too high?")
+    optimizer.step(list(gradients), rate, pool, threads)
+    return sum(policy) / len(rows), sum(value) / len(rows)
+
+
+def value_loss(values: Tensor, targets: Tensor) -> Tensor:
+    """Cross-entropy of values before tanh, [rows, seats]. v is read as a chance of (1 + v) / 2."""
+    total = functional.binary_cross_entropy_with_logits(
+        2 * values, (1 + targets) / 2, reduction="sum"
+    )
+    return total / values.shape[1]

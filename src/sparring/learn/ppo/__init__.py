@@ -1,0 +1,1 @@
+"""Learning by policy gradient, for games that search cannot play."""

@@ -1,0 +1,209 @@
+"""The PPO loop: play a batch of games, judge each move, and learn from them once or twice."""
+
+from collections import defaultdict
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sparring.data import Batch
+from sparring.learn.checkpoint import OPTIMIZER, write_weights
+from sparring.learn.evaluation import evaluate
+from sparring.learn.gradients import descend, value_loss
+from sparring.learn.ppo.agent import PolicyAgent
+from sparring.learn.ppo.choices import Lesson, forcing_noise, policy_gradient
+from sparring.learn.ppo.deals import new_games
+from sparring.learn.ppo.episodes import Episodes, measures, play_episodes, transcript
+from sparring.learn.ppo.policy import Policy, new_critic
+from sparring.learn.ppo.settings import PpoSettings
+from sparring.learn.run import NETWORK, read_weights, reading
+from sparring.learn.trainer import Trainer, Workshop
+from sparring.native import Array
+from sparring.nets.network import load_weights, weights_of
+from sparring.nets.optimizer import Optimizer
+from sparring.rules import Game
+
+EVALUATION_GAMES = 10_000
+_CRITIC = "critic.safetensors"
+_GAMES_A_THREAD = 256
+_BASELINE_DECAY = 0.7
+_SECONDS_BETWEEN_SAMPLES = 15
+_TRAINING, _SHUFFLING, _EVALUATING = range(3)  # what a seed is for
+
+
+class Ppo(Trainer[PpoSettings]):
+    """With `method=reinforce`, a moving average stands for the critic and nothing decays."""
+
+    def __init__(self, game: Game, settings: PpoSettings, workshop: Workshop) -> None:
+        super().__init__(game, settings, workshop)
+        self.plain = settings.method == "reinforce"
+        self.policy = Policy(game, settings)
+        # Where nothing is hidden, the policy's own values are as well informed.
+        self.critic = new_critic(game, settings) if game.hidden and not self.plain else None
+        networks = nn.ModuleList([self.policy, *filter(None, [self.critic])])
+        self.optimizer = Optimizer(networks, adam_only=self.plain)
+        self.progress.baseline = self.progress.baseline or [0.0] * game.seats
+        self._entropy = np.array(settings.entropy_weights(game), np.float32)
+        self._sampled_at = -np.inf
+        self._restore()
+        self._compile()
+
+    def iterate(self) -> dict[str, Any]:
+        progress, losses, tally = self.progress, [], _Tally(self.game)
+        games, positions, is_over = (
+            progress.games,
+            progress.positions,
+            self.schedule.new_iteration(),
+        )
+        while not tally.batches or not is_over(progress.positions - positions):
+            with self.timing("self_play"):
+                rows, cut_short = self._play()
+                tally.add(rows, cut_short)
+            with self.timing("learning"):
+                losses += self._learn(rows)
+        policy_loss, critic_loss = np.mean(losses, axis=0).tolist() if losses else (None, None)
+        return {
+            "cut_short": tally.cut_short,
+            "games_per_second": (progress.games - games) / sum(self.seconds.values()),
+            "policy_loss": policy_loss,
+            "value_loss": critic_loss,
+            "parts": tally.by_name(),
+        }
+
+    def evaluate(self, games: int = EVALUATION_GAMES) -> dict[str, Any]:
+        if not self.game.measure:
+            return evaluate(PolicyAgent(self.policy), self.threads, min(games, 100))
+        starts = new_games(self.rules, games, 0, _EVALUATING, held_out=True)
+        episodes = play_episodes(self.policy, starts, greedy=True)
+        if games > 1 and self.progress.seconds >= self._sampled_at + _SECONDS_BETWEEN_SAMPLES:
+            self._sampled_at = self.progress.seconds
+            sample = transcript(self.game, episodes, self.progress.iteration % games)
+            self.display.note(f"A sample game:\n{indent(sample, '  ')}")
+        return measures(self.game, episodes)
+
+    def save(self, folder: Path) -> None:
+        write_weights(folder / NETWORK, self.policy.weights())
+        write_weights(folder / OPTIMIZER, self.optimizer.state())
+        if self.critic:
+            write_weights(folder / _CRITIC, weights_of(self.critic))
+
+    def _restore(self) -> None:
+        for folder in self.run.checkpoints()[-1:]:
+            with reading(folder):
+                self.policy.load(read_weights(folder / NETWORK))
+                self.optimizer.load(read_weights(folder / OPTIMIZER))
+                if self.critic:
+                    load_weights(self.critic, read_weights(folder / _CRITIC))
+
+    def _compile(self) -> None:
+        """Call every kernel once before the clock starts."""
+        if rows := self._judge(play_episodes(self.policy, new_games(self.rules, 4, 0))):
+            self._losses(rows)
+        self.evaluate(games=1)
+
+    def _play(self) -> tuple[Batch, int]:
+        """A batch of games, as a row for each move; and how many of them were cut short."""
+        count, progress = self.settings.episodes, self.progress
+        starts = new_games(self.rules, count, self.settings.seed, _TRAINING, progress.games)
+
+        def work(share: Batch) -> tuple[Batch, Episodes]:
+            episodes = play_episodes(self.policy, share)
+            return self._judge(episodes), episodes
+
+        shares = starts.split(max(_GAMES_A_THREAD, -(-count // self.threads)))
+        judged, played = zip(*self.pool.map(work, shares), strict=True)
+        rows, means = Batch.cat(judged), np.concatenate([each.scores for each in played]).mean(0)
+        progress.games, progress.positions = progress.games + count, progress.positions + len(rows)
+        progress.baseline = (means + _BASELINE_DECAY * (progress.baseline - means)).tolist()
+        return rows, sum(each.cut_short for each in played)
+
+    def _judge(self, episodes: Episodes) -> Batch:
+        """Work back from the results, giving each move its value target and its advantage."""
+        following, seats = episodes.scores.astype(np.float32), self.game.seats
+        trace = 1.0 if self.plain else self.settings.trace
+        for step in reversed(episodes.steps):
+            order = (step.mover[:, None] + np.arange(seats)) % seats  # from the mover on
+            expected, games = self._expected(step, order), step.game[:, None]
+            step.target = following[games, order]
+            # On the scale of a match's scores, 0 to 1.
+            step.advantage = (step.target[:, 0] - expected[:, 0]) / 2
+            following[games, order] = trace * step.target + (1 - trace) * expected
+        if rows := Batch.cat(episodes.steps):
+            rows.matters = self.game.parts_that_matter(rows.move)
+            rows.log_probability = (rows.log_probability * rows.matters).sum(axis=1)
+        return rows
+
+    def _expected(self, step: Batch, order: Array) -> Array:
+        if self.plain:
+            return np.array(self.progress.baseline, np.float32)[order]
+        if self.critic is None:
+            return step.value
+        with torch.no_grad():
+            return self.critic(self._views(step).flatten(1))[1].tanh().numpy()
+
+    def _views(self, rows: Batch) -> Tensor:
+        """What the mover sees and, for a critic, each seat after it: [rows, views, size]."""
+        views = np.arange(self.game.seats if self.critic else 1)
+        seats = (rows.mover[:, None] + views) % self.game.seats
+        seen = self.rules.observe(rows.state.repeat(len(views), axis=0), seats.ravel())
+        return torch.from_numpy(seen.reshape(len(rows), len(views), -1))
+
+    def _learn(self, rows: Batch) -> list[tuple[float, float]]:
+        settings, losses = self.settings, list[tuple[float, float]]()
+        if rows and not self.plain:
+            rows.advantage = rows.advantage / (rows.advantage.std() + np.float32(1e-3))
+        pieces = max(1, round(len(rows) / settings.batch_size))
+        for _ in range(settings.epochs if rows else 0):
+            random = np.random.default_rng([settings.seed, _SHUFFLING, self.progress.steps])
+            for indices in np.array_split(random.permutation(len(rows)), pieces):
+                decayed = self.schedule.next_rate()
+                rate = settings.learning_rate if self.plain else decayed
+                losses.append(
+                    descend(
+                        self.optimizer, rows[indices], self._losses, rate, self.pool, self.threads
+                    )
+                )
+        return losses
+
+    def _losses(self, rows: Batch) -> tuple[Tensor, float, float]:
+        policy, views, targets = self.policy, self._views(rows), torch.from_numpy(rows.target)
+        noise = forcing_noise(rows.move, policy.bounds) if policy.recurrent else rows.legal
+        logits, values = policy(views[:, 0], torch.from_numpy(rows.mover), torch.from_numpy(noise))
+        lesson = Lesson(*(rows[name] for name in Lesson._fields))
+        bonus = self._entropy * np.float32(1 if self.plain else self.schedule.remaining())
+        slopes, policy_loss = policy_gradient(
+            logits.detach().numpy(), lesson, policy.bounds, bonus, self.settings.clip
+        )
+        own = value_loss(values, targets) * (not self.plain)
+        critics = value_loss(self.critic(views.flatten(1))[1], targets) if self.critic else own
+        # The first term's gradient by the logits is `slopes`.
+        loss = (logits * torch.from_numpy(slopes)).sum() + own + critics
+        return loss, policy_loss, critics.item()
+
+
+class _Tally:
+    """For each named part of a move, over the moves in which it mattered."""
+
+    def __init__(self, game: Game) -> None:
+        self._names = [part.name for part in game.named_parts]
+        self._sums = np.zeros((3, len(self._names)))
+        self.batches = self.cut_short = 0
+
+    def add(self, rows: Batch, cut_short: int) -> None:
+        self.batches, self.cut_short = self.batches + 1, self.cut_short + cut_short
+        if rows:
+            fields = rows.matters, rows.entropy, rows.greedy
+            self._sums += [np.einsum("rp,rp->p", rows.matters, f, dtype=np.float32) for f in fields]
+
+    def by_name(self) -> dict[str, dict[str, float]]:
+        totals: dict[str, Array] = defaultdict(lambda: np.zeros(3))
+        for name, sums in zip(self._names, self._sums.T, strict=True):
+            totals[name] += sums
+        return {
+            name: {"entropy": entropy / count, "greedy": greedy / count}
+            for name, (count, entropy, greedy) in totals.items()
+            if count
+        }

@@ -1,0 +1,155 @@
+"""PPO's arithmetic against torch, and its training on games solved on paper."""
+
+import os
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from test_training import after_iteration, learned
+from toys import DRAW, LOSS, WIN, Choice, Die, dealt_nim, nim, tree_game
+
+from sparring import Agent, SparringError, export, load_game, train
+from sparring.learn.plan import choose_settings
+from sparring.learn.ppo.choices import (
+    Lesson,
+    choose,
+    forcing_noise,
+    greedy_noise,
+    policy_gradient,
+    sampling_noise,
+)
+from sparring.learn.ppo.deals import holds_out_deals, new_games
+from sparring.learn.ppo.episodes import play_episodes
+from sparring.learn.ppo.policy import Policy
+from sparring.learn.training import Interrupted
+from sparring.native.streams import new_streams
+from sparring.rules.compiled import rules_of
+
+BOUNDS = np.array([0, 2, 5, 9])
+
+
+def policy_for(game, **settings):
+    return Policy(game, choose_settings(game, 1, {"minutes": 1, "learner": "ppo", **settings}))
+
+
+@given(st.integers(0, 2**32))
+def test_the_gradient_is_that_of_the_clipped_loss(seed):
+    random, rows, bonus = np.random.default_rng(seed), 20, np.float32([0.3, 0, 0.1])
+    logits, legal = random.normal(size=(rows, 9)).astype(np.float32), random.random((rows, 9)) < 0.7
+    legal[:, BOUNDS[:-1]] = True
+    played = choose(logits, sampling_noise(legal, new_streams(rows, seed)), legal, BOUNDS)
+    matters, advantage = random.random((rows, 3)) < 0.7, random.normal(size=rows).astype(np.float32)
+    before = (played.log_probability * matters).sum(axis=1)
+    logits += random.normal(scale=0.3, size=logits.shape)
+    lesson = Lesson(legal, played.move, matters, before, advantage)
+    slopes, loss = policy_gradient(logits, lesson, BOUNDS, bonus, 0.2)
+
+    tensor, counted = torch.tensor(logits, requires_grad=True), torch.tensor(matters).T
+    masked = tensor.masked_fill(~torch.tensor(legal), -1e9).split([2, 3, 4], dim=1)
+    parts = [torch.distributions.Categorical(logits=each) for each in masked]
+    logs = torch.stack(
+        [p.log_prob(torch.tensor(m)) for p, m in zip(parts, played.move.T, strict=True)]
+    )
+    ratio, gain = (
+        ((logs * counted).sum(dim=0) - torch.tensor(before)).exp(),
+        torch.tensor(advantage),
+    )
+    expected = -torch.minimum(ratio * gain, ratio.clamp(0.8, 1.2) * gain).sum()
+    entropy = torch.tensor(bonus) @ (torch.stack([part.entropy() for part in parts]) * counted)
+    (expected - entropy.sum()).backward()
+    assert loss == pytest.approx(expected.item(), abs=1e-3)
+    assert slopes == pytest.approx(tensor.grad.numpy(), abs=1e-4)
+
+
+def test_samples_follow_the_softmax_of_the_legal_logits():
+    rows, odds = 40_000, np.array([1, 3, 1, 1e9, 4, 1, 2, 3, 4])
+    logits, legal = np.tile(np.log(odds, dtype=np.float32), (rows, 1)), np.tile(odds < 9, (rows, 1))
+    played = choose(logits, sampling_noise(legal, new_streams(rows, 0)), legal, BOUNDS)
+    shares = np.bincount((played.move + BOUNDS[:-1]).ravel()) / rows
+    assert shares == pytest.approx([0.25, 0.75, 0.2, 0, 0.8, 0.1, 0.2, 0.3, 0.4], abs=0.01)
+    assert played.greedy.mean(axis=0) == pytest.approx([0.75, 0.8, 0.4], abs=0.01)
+    assert choose(logits, greedy_noise(legal), legal, BOUNDS).move[0].tolist() == [1, 2, 3]
+
+
+def test_a_decoded_message_has_the_same_probability_when_it_is_learned_from():
+    game = load_game("negotiation", preset="paper")
+    policy, rules = policy_for(game), rules_of(game)
+    step = play_episodes(policy, new_games(rules, 50, 0)).steps[1]
+    seen, noise = rules.observe(step.state, step.mover), forcing_noise(step.move, policy.bounds)
+    logits = policy(*map(torch.tensor, (seen, step.mover, noise)))[0].detach().numpy()
+    again = choose(logits, noise, step.legal, policy.bounds)
+    assert again.log_probability == pytest.approx(step.log_probability, abs=1e-5)
+
+
+def test_each_move_is_matched_with_its_own_game_as_the_batch_shrinks():
+    game = dealt_nim()
+    episodes = play_episodes(policy_for(game), new_games(rules_of(game), 300, 0))
+    sizes = list(map(len, episodes.steps))
+    assert sizes == sorted(sizes, reverse=True)
+    assert sizes[0] == 300 > 10 * sizes[-1]
+    for number in range(300):
+        moves = [row for step in episodes.steps for row in step[step.game == number]]
+        assert sum(row.move[0] + 1 for row in moves) == moves[0].state.view(np.int32)[0]
+        assert episodes.scores[number, moves[-1].mover] == 1
+
+
+def test_no_deal_is_both_trained_on_and_evaluated_on():
+    rules = rules_of(load_game("negotiation", items=2, most=3))  # about 200,000 deals
+    trained, tested = (
+        {state.tobytes() for state in new_games(rules, 50_000, 1, held_out=held_out).state}
+        for held_out in (False, True)
+    )
+    assert len(tested) > 5000
+    assert not trained & tested
+    assert not holds_out_deals(rules_of(dealt_nim()))
+
+
+@pytest.mark.parametrize("settings", [{}, {"shared": False}, {"method": "reinforce"}], ids=str)
+@pytest.mark.parametrize(
+    ("root", "seats", "move"),
+    [
+        (Choice(0, [DRAW, Die([LOSS] * 5 + [WIN])]), 2, "1"),
+        (Choice(0, [DRAW, Choice(0, [LOSS, WIN]), Choice(1, [LOSS, WIN])]), 2, "2"),
+        (Choice(0, [Choice(1, [(1, 0, 0), (-1, 1, 0)]), (0.3, 0.3, 0.4)]), 3, "2"),
+    ],
+)
+def test_each_seat_learns_to_play_for_itself(tmp_path, root, seats, move, settings):
+    settings = {"learner": "ppo", "iterations": 15, "moves": 600, "width": 16, **settings}
+    training = train(tree_game(root, seats), out=tmp_path, settings=settings, quiet=True)
+    analysis = training.agent(simulations=0).analyze()
+    assert analysis.move == move
+    assert sum(analysis.policy.values()) == pytest.approx(1)
+
+
+def test_train_picks_ppo_for_hidden_information_and_it_learns_nim(tmp_path):
+    game = replace(nim(10), hidden=True)
+    training = train(game, out=tmp_path, settings={"iterations": 20, "moves": 4000}, quiet=True)
+    assert list(training.evaluation) == ["random"]
+    assert [training.agent().move(moves) for moves in ("", "1", "3", "2 1")] == ["2", "1", "3", "3"]
+
+
+def test_search_can_use_a_network_that_ppo_trained(tmp_path):
+    settings = {"learner": "ppo", "iterations": 2}
+    train("tic-tac-toe", out=tmp_path, settings=settings, quiet=True)
+    assert Agent.load(tmp_path).analyze("1425").proven
+
+
+def test_a_run_that_is_stopped_and_resumed_gives_the_same_weights(tmp_path, monkeypatch):
+    def run(name):
+        settings = {"iterations": 4, "moves": 3000, "shared": False}
+        return train("negotiation", out=tmp_path / name, settings=settings, threads=2, quiet=True)
+
+    whole = learned(run("whole").run)
+    after_iteration(monkeypatch, 2, lambda: os.kill(os.getpid(), signal.SIGINT))
+    with pytest.raises(Interrupted):
+        run("stopped")
+    assert learned(run("stopped").run) == whole
+    assert set(whole[1][0]["parts"]) == {"accept", "proposal", "message"}
+
+    with pytest.raises(SparringError, match="--seat 0 to 1"):
+        export(tmp_path / "whole", tmp_path / "seat.onnx")
+    export(tmp_path / "whole", tmp_path / "seat.onnx", seat=1)
