@@ -74,8 +74,9 @@ def main() -> None:
             speeds.append(run.games / run.seconds)
         median = sorted(found, key=lambda evidence: evidence.joint_share)[len(found) // 2]
         print(
-            f"{cell}: {median.joint_share:.4f} of {[round(each.joint_share, 4) for each in found]},",
-            f"scrambled {median.scrambled_joint_share:.3f}, {statistics.median(speeds):,.0f} games/s,",
+            f"{cell}: {median.joint_share:.4f} of {[round(e.joint_share, 4) for e in found]},",
+            f"scrambled {median.scrambled_joint_share:.3f},",
+            f"{statistics.median(speeds):,.0f} games/s,",
             *median.probes,
             flush=True,
         )

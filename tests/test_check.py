@@ -10,7 +10,7 @@ import pytest
 
 from sparring import Position, SparringError, check, load_game
 from sparring.errors import RulesError
-from sparring.games import BUILT_IN, new_game
+from sparring.games.loading import BUILT_IN, new_game
 from sparring.rules import count_bits, first_bit
 
 

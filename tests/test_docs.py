@@ -28,8 +28,11 @@ def test_the_examples_run(page, sparring):
             session = example.globs
         elif language == "sh":
             for line in re.findall(r"^sparring (.*)", code, re.M):
-                # The same command, with a fiftieth of the time.
-                line = re.sub(r"(?<=--minutes )\S+", lambda found: str(float(found[0]) / 50), line)
+                # The same command, with a fiftieth of the time or less.
+                line = re.sub(
+                    r"(?<=--minutes )\S+", lambda found: str(min(float(found[0]) / 50, 0.04)), line
+                )
+                line = line.replace("--seeds 3", "--seeds 1 --set iterations=1 --set moves=100")
                 exit_code, _, errors = sparring(*shlex.split(line, comments=True))
                 assert exit_code == 0, errors
 

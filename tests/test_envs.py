@@ -9,7 +9,7 @@ from toys import LOSS, WIN, Choice, Die, dealt_nim, endless, nim, tree_game
 
 from sparring import Env, Position, SparringError, load_game, playouts
 from sparring.envs.aec import PettingZooEnv
-from sparring.games import BUILT_IN
+from sparring.games.loading import BUILT_IN
 from sparring.rules.compiled import rules_of
 
 

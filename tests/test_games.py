@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparring import Position, SparringError, load_game
-from sparring.games import BUILT_IN
+from sparring.games.loading import BUILT_IN
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import rules_of
 from sparring.rules.perft import perft
@@ -85,8 +85,10 @@ def test_symmetries_commute_with_play(name, count):
 def test_the_fingerprints_that_runs_store_do_not_change():
     fingerprints = {name: survey(rules_of(load_game(name))).fingerprint for name in BUILT_IN}
     assert fingerprints == {
+        "armada": "7f7821096500b26c",
         "checkers": "93bf21df49f3d1a7",
         "connect-four": "6b4e30c9b8878604",
+        "negotiation": "6c188a88ad12ba96",
         "othello": "ccf9a02e4de0c880",
         "pig": "89e200d480862487",
         "russian-checkers": "113208d1f69ecd46",

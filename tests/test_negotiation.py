@@ -40,7 +40,9 @@ def test_deals_have_the_papers_distribution():
     rules.play_chance(games.state, games.ply, games.stream)
     states = rules.game.records(games.state)
     limits = np.bincount(states["limit"], minlength=11) / len(states)
-    assert limits == pytest.approx([0] * 4 + [.111, .156, .182, .182, .159, .124, .087], abs=0.005)  # fmt: skip
+    assert limits == pytest.approx(
+        [0] * 4 + [0.111, 0.156, 0.182, 0.182, 0.159, 0.124, 0.087], abs=0.005
+    )
     assert np.unique(states["pool"]).tolist() == list(range(6))
     assert np.unique(states["utilities"]).tolist() == list(range(11))
     assert (states["utilities"] * states["pool"][:, None]).sum(axis=2).min() > 0
@@ -56,7 +58,7 @@ def test_rewards_follow_the_papers_formulas(pool, first, second, keep, before, p
     gains = (items * utilities).sum(axis=1) * (items.min() >= 0)
     joint, own = gains.sum() / (utilities.max(axis=0) @ pool), gains / (utilities @ pool)
     assert position.scores == pytest.approx(2 * (np.full(2, joint) if prosocial else own) - 1)
-    expected = [joint, *own, items.min() >= 0, before + 2]
+    expected = [joint, *own, int(items.min() >= 0), before + 2]
     assert rules_of(position.game).measure(position.state[None])[0] == pytest.approx(expected)
 
 
@@ -113,7 +115,7 @@ def test_a_wrong_move_is_explained(move, cause):
         ("symbols=1", "proposal, none"),
         ("turns=1", "2 to 100"),
         ("learner=alphazero", "hidden information. Only learner=ppo"),
-        ("simulations=5", "Unknown ppo setting 'simulations'. Choose from: batch_size"),
+        ("simulations=5", "Choose from: batch_size, blocks, clip"),
         ("entropy.mesage=0", "accept, message, proposal"),
     ],
 )

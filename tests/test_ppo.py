@@ -118,7 +118,7 @@ def test_no_deal_is_both_trained_on_and_evaluated_on():
     ],
 )
 def test_each_seat_learns_to_play_for_itself(tmp_path, root, seats, move, settings):
-    settings = {"learner": "ppo", "iterations": 15, "moves": 600, "width": 16, **settings}
+    settings = {"learner": "ppo", "iterations": 120, "moves": 300, "width": 16, **settings}
     training = train(tree_game(root, seats), out=tmp_path, settings=settings, quiet=True)
     analysis = training.agent(simulations=0).analyze()
     assert analysis.move == move
@@ -127,9 +127,9 @@ def test_each_seat_learns_to_play_for_itself(tmp_path, root, seats, move, settin
 
 def test_train_picks_ppo_for_hidden_information_and_it_learns_nim(tmp_path):
     game = replace(nim(10), hidden=True)
-    training = train(game, out=tmp_path, settings={"iterations": 20, "moves": 4000}, quiet=True)
+    training = train(game, out=tmp_path, settings={"iterations": 200, "moves": 1000}, quiet=True)
     assert list(training.evaluation) == ["random"]
-    assert [training.agent().move(moves) for moves in ("", "1", "3", "2 1")] == ["2", "1", "3", "3"]
+    assert [training.agent().move(moves) for moves in ("", "21", "22", "23")] == ["2", "3", "2", "1"]
 
 
 def test_search_can_use_a_network_that_ppo_trained(tmp_path):

@@ -93,6 +93,7 @@ def test_a_refactoring_keeps_the_fingerprint(rules_file):
         ("state: 0", "state: 1", "not one of its seats"),
         ("state.round += 1", "state.round += np.random.randint(9)", "`play` gives"),
         ("seats=1", "seats=1, key=['round']", "outside `key`"),
+        ('"round", "i1"', '"round", "?", 2', "'round' needs np.int8, not bool"),
         ("seats=1", "seats=9", "`seats` must come to 1 to 8"),
         ("def legal(state, mask):", "def legal(state, mask)", "SyntaxError.*line 10"),
         ("def game(", "def other(", "must define `game`"),

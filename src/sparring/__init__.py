@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sparring.envs.batched import Env
     from sparring.errors import SparringError
-    from sparring.games import load_game
+    from sparring.games.grids import square_symmetries
+    from sparring.games.loading import load_game
     from sparring.learn.agent import Agent
     from sparring.learn.arena import match
     from sparring.learn.export import export
@@ -29,6 +30,7 @@ __all__ = [
     "load_game",
     "match",
     "playouts",
+    "square_symmetries",
     "train",
 ]
 
@@ -39,9 +41,10 @@ _HOMES = {
     "SparringError": "errors",
     "check": "rules.check",
     "export": "learn.export",
-    "load_game": "games",
+    "load_game": "games.loading",
     "match": "learn.arena",
     "playouts": "rules.playouts",
+    "square_symmetries": "games.grids",
     "train": "learn.training",
 }
 

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from sparring.cli import negotiation, review, rules, runs
+from sparring.cli import armada, negotiation, review, rules, runs
 from sparring.errors import SparringError
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ for command in (
     rules.perft,
 ):
     app.command()(command)
+app.add_typer(armada.app, name="armada")
 app.add_typer(negotiation.app, name="negotiation")
 
 

@@ -32,7 +32,7 @@ def review(
 ) -> None:
     """Replay every game in a PDN file, and with --run write it again with its mistakes marked."""
     from sparring.apps import pdn
-    from sparring.games import load_game
+    from sparring.games.loading import load_game
     from sparring.learn.agent import Agent
     from sparring.learn.display import Display, announcing_compilation
 

@@ -24,7 +24,7 @@ def perft(
     as_json: AsJson = False,
 ) -> None:
     """Count the sequences of exactly DEPTH moves, to check a game's rules."""
-    from sparring.games import load_game
+    from sparring.games.loading import load_game
     from sparring.learn.display import Display, announcing_compilation
     from sparring.rules import Position
     from sparring.rules.perft import perft as count
@@ -38,7 +38,7 @@ def perft(
 
 def games(as_json: AsJson = False) -> None:
     """List the built-in games."""
-    from sparring.games import BUILT_IN, load_game
+    from sparring.games.loading import BUILT_IN, load_game
 
     for game in map(load_game, BUILT_IN):
         record = {name: getattr(game, name) for name in ("name", "seats", "options", "description")}
@@ -48,7 +48,7 @@ def games(as_json: AsJson = False) -> None:
 
 def new(name: Annotated[str, Argument(help="The game's name, and its file's.")]) -> None:
     """Write NAME.py: a small, working game to turn into your own."""
-    from sparring.games import new_game
+    from sparring.games.loading import new_game
 
     file = shlex.quote(str(new_game(name)))
     print(f"Wrote {file}. Edit it, and then:")
@@ -64,7 +64,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Play random games, plain and compiled, and explain any mistake in the rules."""
-    from sparring.games import load_game
+    from sparring.games.loading import load_game
     from sparring.learn.display import announcing_compilation
     from sparring.rules.check import check as examine
 

@@ -100,7 +100,7 @@ def match(
     game: GameName,
     agents: Annotated[
         list[str],
-        Argument(metavar="AGENT...", help="RUN, RUN:800, random or mcts:1000."),
+        Argument(metavar="AGENT...", help="RUN, RUN:800, random, mcts:1000, or one of the game's."),
     ],
     games: Annotated[int, Option(help="For each pairing of the agents.")] = 100,
     seed: int = 0,
@@ -108,7 +108,7 @@ def match(
     as_json: AsJson = False,
 ) -> None:
     """Play agents against each other, from seeded openings and from every seat."""
-    from sparring.games import load_game
+    from sparring.games.loading import load_game
     from sparring.learn import arena
     from sparring.learn.display import Display, announcing_compilation, describe_score
 

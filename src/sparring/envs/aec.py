@@ -9,7 +9,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from sparring.errors import SparringError, unknown
-from sparring.games import as_game
+from sparring.games.loading import as_game
 from sparring.native.streams import new_streams
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of

@@ -10,7 +10,7 @@ import numpy as np
 from sparring.data.arrays import to_numpy
 from sparring.data.batch import Batch, assemble
 from sparring.errors import SparringError
-from sparring.games import as_game
+from sparring.games.loading import as_game
 from sparring.machine import memory_limit, thread_count
 from sparring.native import Array
 from sparring.native.jit import kernel

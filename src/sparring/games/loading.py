@@ -18,6 +18,7 @@ from sparring.errors import RulesError, SparringError, locate, unknown
 from sparring.rules import Game
 
 BUILT_IN = (
+    "armada",
     "checkers",
     "connect-four",
     "negotiation",
@@ -94,7 +95,8 @@ def _definition(source: str | Path) -> Game | Callable[..., Game]:
 
 @cache
 def _import(name: str) -> ModuleType:
-    return import_module(f"sparring.games.{name.replace('-', '_')}")
+    module = {"armada": "armada.definition"}.get(name, name.replace("-", "_"))
+    return import_module(f"sparring.games.{module}")
 
 
 def _run_file(path: Path) -> ModuleType:

@@ -13,7 +13,7 @@ import numpy as np
 
 from sparring.data import Batch
 from sparring.errors import SparringError
-from sparring.games import as_game
+from sparring.games.loading import as_game
 from sparring.learn.run import NETWORK, Run, reading
 from sparring.machine import thread_count
 from sparring.native import Array
@@ -21,6 +21,7 @@ from sparring.native.streams import new_streams
 from sparring.nets.evaluator import exact_evaluator
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
+from sparring.rules.scripted import ScriptedPlayer
 from sparring.search import Evaluator, obstacle, require_searchable, search, tuning_for
 
 SIMULATIONS = 600
@@ -138,14 +139,17 @@ class RandomPlayer:
 
 
 def find_player(game: Game, name: str) -> Player:
-    """`random`, `mcts:SIMULATIONS`, `RUN` or `RUN:SIMULATIONS`."""
+    """`random`, `mcts:SIMULATIONS`, `RUN`, `RUN:SIMULATIONS`, or one of the game's own."""
     stem, colon, number = name.rpartition(":")
     if not colon or Run(name).exists():
         stem, number = name, ""
     if name.lower() == "random":
         return RandomPlayer(game)
+    if name in game.agents or name.lower() in game.agents:
+        return ScriptedPlayer(game, name if name in game.agents else name.lower())
     if stem.lower() != "mcts" and not Path(stem).expanduser().exists():
-        raise SparringError(f"Unknown agent {name!r}. Give random, mcts:1000, RUN or RUN:800.")
+        known = ", ".join(["random", *game.agents, "mcts:1000"])
+        raise SparringError(f"Unknown agent {name!r}. Give {known}, RUN or RUN:800.")
     if stem != name and not number.isdecimal():
         raise SparringError(f"In {name!r}, the colon must be followed by a number of simulations.")
     simulations = int(number or SIMULATIONS)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sparring.data import Batch, Sieve
 from sparring.errors import SparringError
-from sparring.games import as_game
+from sparring.games.loading import as_game
 from sparring.learn.agent import Agent, Player, find_player
 from sparring.learn.ratings import elo_ratings
 from sparring.native import Array

@@ -14,9 +14,9 @@ _STEPS = 10_000_000  # of the rules, which the searching opponent may take in al
 
 
 def evaluate(network: Agent, threads: int, games: int) -> dict[str, Any]:
-    """Against `random` and, if search can play the game and it is not too long, `mcts`."""
+    """Against `random`, the game's own agents and, where it can play and is affordable, `mcts`."""
     game = network.game
-    opponents = {"random": (find_player(game, "random"), games)}
+    opponents = {name: (find_player(game, name), games) for name in ("random", *game.agents)}
     affordable = int(_STEPS / (_SIMULATIONS * (survey(rules_of(game)).length / 2) ** 2))
     if affordable >= _FEWEST_GAMES and not obstacle(game):
         searcher = Agent(game, None, _SIMULATIONS, threads)

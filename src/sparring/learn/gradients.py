@@ -1,8 +1,9 @@
 """A gradient step, shared between threads."""
 
 import math
-from collections.abc import Callable
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor
@@ -47,3 +48,15 @@ def value_loss(values: Tensor, targets: Tensor) -> Tensor:
         2 * values, (1 + targets) / 2, reduction="sum"
     )
     return total / values.shape[1]
+
+
+@contextmanager
+def single_threaded_torch(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool of threads, none of which torch splits any further."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            yield pool
+    finally:
+        torch.set_num_threads(before)

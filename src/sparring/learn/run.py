@@ -22,7 +22,7 @@ from safetensors.numpy import load
 
 from sparring.errors import SparringError
 from sparring.files import PARTIAL, replacing
-from sparring.games import BUILT_IN, load_game
+from sparring.games.loading import BUILT_IN, load_game
 from sparring.nets.weights import Weights
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of

@@ -73,7 +73,7 @@ class Settings(Budget):
         if (needed := settings.memory_needed(game)) > (available := memory_limit()):
             raise SparringError(
                 f"These settings need about {needed / 1e9:,.1f} GB of memory, and there are "
-                f"{available / 1e9:,.1f}. Choose fewer games at once, or a smaller network or window."
+                f"{available / 1e9:,.1f}. Choose fewer games at once, or a smaller network."
             )
         return settings
 

@@ -4,20 +4,18 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from sparring.errors import unknown
-from sparring.games import load_game, option_defaults
+from sparring.games.loading import load_game, option_defaults
 from sparring.learn.agent import SIMULATIONS, Agent
 from sparring.learn.alphazero.trainer import AlphaZero
 from sparring.learn.checkpoint import Progress
 from sparring.learn.display import TrainingDisplay, announcing_compilation
+from sparring.learn.gradients import single_threaded_torch
 from sparring.learn.plan import SETTINGS, plan_run
 from sparring.learn.ppo.trainer import Ppo
 from sparring.learn.run import Run
@@ -78,7 +76,7 @@ def train(
         if plan_run(run, game, asked, threads) is None:
             display.note(f"{run.folder} is already finished. A larger budget extends it.")
             return _outcome(run, game)
-        with run.writing(), _single_threaded_torch(threads) as pool:
+        with run.writing(), single_threaded_torch(threads) as pool:
             # Again, because another process may have trained it until we had the lock.
             if record := plan_run(run, game, asked, threads):
                 learner, workshop = (
@@ -116,18 +114,6 @@ def _find_game(
 def _outcome(run: Run, game: Game) -> Training:
     totals = {"games", "positions", "seconds", "evaluation", "finished"}
     return Training(game, run.folder, **Progress.of(run).model_dump(include=totals))
-
-
-@contextmanager
-def _single_threaded_torch(threads: int) -> Iterator[ThreadPoolExecutor]:
-    """A pool of threads, none of which torch splits any further."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-            yield pool
-    finally:
-        torch.set_num_threads(before)
 
 
 @contextmanager

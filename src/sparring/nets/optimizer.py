@@ -19,7 +19,7 @@ class Optimizer:
     """With `adam_only`, it is Adam at its published defaults, without weight decay."""
 
     def __init__(self, network: nn.Module, adam_only: bool = False) -> None:
-        self._parameters = dict(network.named_parameters())
+        self._parameters = {n: p for n, p in network.named_parameters() if p.requires_grad}
         self.parameters = list(self._parameters.values())
         self._hidden = {name for name in self._parameters if _is_hidden_matrix(name)}
         self._hidden = set() if adam_only else self._hidden

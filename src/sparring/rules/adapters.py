@@ -24,7 +24,7 @@ BYTES = SEATS = OUTCOMES = MASK_SIZE = 0
 PARTS = SHAPE = (0,)
 DEALS = False
 mover = legal = play = result = observe = odds = resolve = deal = measure = STATE
-unpack = view = STATE
+unpack = view = agent = STATE
 
 
 def whole_action(action: int) -> int:
@@ -147,3 +147,11 @@ def measure_at(state: int, unused: int, out: int, size: int) -> int:
     except Exception:
         return BROKEN
     return 0
+
+
+def choose_at(state: int, mask: int, unused: int, also_unused: int) -> int:
+    """The action of one of the game's own agents."""
+    try:
+        return int(agent(_state_at(state), carray(pointer(mask), MASK_SIZE, np.bool_)))
+    except Exception:
+        return BROKEN

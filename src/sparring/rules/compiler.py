@@ -19,8 +19,18 @@ from sparring.rules.game import Game
 
 def compile_game(game: Game) -> list[Any]:
     """The cfuncs `inspect_at`, `step_at`, `observe_at` and, if it has measures, `measure_at`."""
-    namespace = _instantiate(game)
     entries = ["inspect_at", "step_at", "observe_at"] + ["measure_at"] * bool(game.measure)
+    return _compile(game, _instantiate(game), entries)
+
+
+def compile_agent(game: Game, name: str) -> Any:
+    """The cfunc `choose_at` for one of the game's own agents."""
+    namespace = _instantiate(game)
+    namespace["agent"] = game.agents[name]
+    return _compile(game, namespace, ["choose_at"])[0]
+
+
+def _compile(game: Game, namespace: dict[str, Any], entries: list[str]) -> list[Any]:
     for name in entries:
         _refuse_unsafe(namespace[name], frozenset(), [], set())
     try:

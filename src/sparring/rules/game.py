@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.recfunctions import repack_fields
 from numpy.typing import DTypeLike
 
-from sparring.errors import RulesError, locate
+from sparring.errors import RulesError, SparringError, locate
 from sparring.native import Array
 
 State: TypeAlias = Any  # one record of `Game.state`, with its fields as attributes
@@ -77,6 +77,7 @@ class Game:
 
     measures: Sequence[str] = ()  # the names of figures to report on a finished game
     measure: Callable[[State, Array], None] | None = None  # (state, those figures)
+    agents: Mapping[str, Callable[[State, Array], int]] = field(default_factory=dict)  # by name
     settings: Mapping[str, Any] = field(default_factory=dict)  # for training, in place of defaults
 
     move_text: Callable[[State, Any], str] | None = None  # by default, the action counted from 1
@@ -109,6 +110,15 @@ class Game:
         self._require(len(spoken) < 2, "spoken parts must have the same number of choices")
         fields = self.dtype.names or ()
         self._require(bool(fields) and not self.dtype.hasobject, "`state` needs named numbers")
+        for name in fields:  # which Numba cannot hold in a record
+            kind = self.dtype[name]
+            self._require(
+                kind.base.kind != "b" or not kind.shape,
+                f"the array {name!r} needs np.int8, not bool",
+            )
+            self._require(
+                kind.base != np.float16, f"the field {name!r} needs np.float32, not float16"
+            )
         for name in [*(self.key or ()), *self.initial, *filter(None, [self.continuing])]:
             self._require(name in fields, f"the state has no field {name!r}")
 
@@ -178,7 +188,8 @@ class Game:
 
     def by_section(self, observations: Array) -> Array:
         """Observations [..., size] as records: `game.by_section(seen)["board"]`."""
-        self._require(bool(self.sections), "the observation has no sections")
+        if self.observation_dtype is None:
+            raise SparringError(f"The observation of {self.name} has no sections.")
         return np.ascontiguousarray(observations, np.float32).view(self.observation_dtype)[..., 0]
 
     @cached_property

@@ -9,6 +9,7 @@ from sparring.native.jit import inline
 from sparring.native.streams import random_fraction
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import Handle, inspect, step
+from sparring.rules.game import DEAL
 from sparring.search.tree import (
     CRAMPED,
     ROOT,
@@ -67,6 +68,8 @@ def _shortfall(tree: Tree, index: int, position: int) -> float:
 def _select_outcome(tree: Tree, index: int) -> int:
     """Draw by shortfall: the first draw follows the odds, and later ones keep close to them."""
     count, total = tree.nodes[index].count, 0.0
+    if tree.nodes[index].mover == DEAL:  # samples are alike, so take them in turn
+        return tree.nodes[index].visits % count
     for position in range(count):
         total += _shortfall(tree, index, position)
     remaining = random_fraction(tree.stream) * total

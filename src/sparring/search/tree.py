@@ -6,7 +6,7 @@ import numpy as np
 
 from sparring.native import Array
 from sparring.native.jit import inline, paste
-from sparring.native.streams import random_below
+from sparring.native.streams import random_below, scramble
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import DEAL_SEEDS, Handle, copy_row, inspect
 from sparring.rules.game import CHANCE, DEAL
@@ -28,6 +28,7 @@ HEAD = np.dtype(
         ("cursor", np.int32),  # the node that the current descent has reached
         ("row", np.int32),  # while WAITING: the cursor's row in the network's batch
         ("noise", np.float32),  # the share of the root's prior that is random
+        ("luck", np.uint64),  # the source of this search's deals
     ],
     align=True,
 )
@@ -121,6 +122,16 @@ def _add_edge(tree: Tree, action: int, prior: float) -> None:
 
 
 @inline
+def _deals_above(tree: Tree, index: int) -> int:
+    """The nth deals of all lines share their seeds, so that luck does not decide between moves."""
+    count = 0
+    while index != ROOT:
+        index = tree.nodes[index].parent
+        count += tree.nodes[index].mover == DEAL
+    return count
+
+
+@inline
 def add_node(tree: Tree, rules: Handle, parent: int, ply: int) -> int:
     """Make a node, with its edges, for the state just written to the first free place."""
     head = tree.head[0]
@@ -137,8 +148,10 @@ def add_node(tree: Tree, rules: Handle, parent: int, ply: int) -> int:
             if rules.odds[outcome] > 0:
                 _add_edge(tree, outcome, rules.odds[outcome])
     elif node.mover == DEAL:
-        for _ in range(DEAL_SAMPLES):
-            _add_edge(tree, random_below(tree.stream, DEAL_SEEDS), 1 / DEAL_SAMPLES)
+        first = head.luck + np.uint64(DEAL_SAMPLES * _deals_above(tree, index))
+        for sample in range(DEAL_SAMPLES):
+            seed = scramble(first + np.uint64(sample)) % np.uint64(DEAL_SEEDS)
+            _add_edge(tree, int(np.int64(seed)), 1 / DEAL_SAMPLES)
     elif node.mover != OVER:
         for action in range(len(rules.legal)):
             if rules.legal[action]:
@@ -167,5 +180,7 @@ def plant(tree: Tree, rules: Handle, state: Array, ply: int, budget: int, noise:
     head = tree.head[0]
     head.status, head.budget, head.noise = SEARCHING, budget, noise
     head.simulations, head.nodes, head.edges, head.cursor = 0, 0, 0, ROOT
+    if rules.has_chance:
+        head.luck = random_below(tree.stream, 2**53)
     copy_row(state, tree.states[ROOT])
     add_node(tree, rules, NONE, ply)

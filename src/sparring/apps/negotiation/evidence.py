@@ -1,16 +1,14 @@
 """Whether a trained pair's messages mean anything."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from string import ascii_lowercase
 
 import numpy as np
-import torch
 from matplotlib.figure import Figure
 from torch import Tensor
 
 from sparring.data import Batch
-from sparring.learn.gradients import descend
+from sparring.learn.gradients import descend, single_threaded_torch
 from sparring.learn.ppo.deals import new_games
 from sparring.learn.ppo.episodes import Episodes, measures, play_episodes, transcript
 from sparring.learn.ppo.policy import Policy
@@ -114,7 +112,7 @@ def _fit(rows: Batch) -> float:
         loss = ((network(some.given)[0] - some.wanted).abs() * some.counted).sum()
         return loss, 0.0, loss.item()
 
-    with ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+    with single_threaded_torch(1) as pool:
         for step in range(_PROBE_STEPS):
             some = training[random.integers(len(training), size=_PROBE_ROWS)]
             descend(optimizer, some, losses, _PROBE_RATE * (1 - step / _PROBE_STEPS), pool, 1)

@@ -11,7 +11,7 @@ from sparring.apps.pdn.replay import GAME_TYPES, Replay, other_variant, replay
 from sparring.apps.pdn.syntax import Record, read_records
 from sparring.errors import SparringError
 from sparring.files import read_limited
-from sparring.games import as_game
+from sparring.games.loading import as_game
 from sparring.learn.agent import Agent
 from sparring.rules import Game
 

@@ -43,7 +43,7 @@ def game(
         )
     if talking and symbols == 1:
         raise SparringError(
-            f"channel={channel} needs 2 to 26 symbols. Without messages, choose from: proposal, none."
+            f"channel={channel} needs 2 to 26 symbols. Or choose a channel from: proposal, none."
         )
 
     def proposing(moves: Array) -> Array:

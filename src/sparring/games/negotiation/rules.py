@@ -121,7 +121,7 @@ def measure(state: State, out: Array) -> None:
 
 
 def fill(rows: Array, row: int, number: int) -> None:
-    """A number as that many ones and one more, so that order is easy to learn and 0 is not blank."""
+    """That many ones and one more, so that order is easy to learn and 0 is not blank."""
     for column in range(number + 1):
         rows[row, column] = 1
 

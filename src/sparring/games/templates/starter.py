@@ -6,8 +6,7 @@ functions and read constants. After each change, `sparring check` this file.
 
 import numpy as np
 
-from sparring import Game
-from sparring.games import square_symmetries
+from sparring import Game, square_symmetries
 
 SIZE, LINE = 5, 4
 

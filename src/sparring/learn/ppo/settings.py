@@ -24,6 +24,7 @@ class PpoSettings(Settings):
     epochs: int = Field(1, ge=1, le=100)
     clip: float = Field(0.2, gt=0)
     trace: Fraction = 0.8
+    novelty: float = Field(0.0, ge=0)
     entropy: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)  # by part
 
     @field_validator("entropy", mode="before")
@@ -37,7 +38,7 @@ class PpoSettings(Settings):
         plies = min(_PLIES_A_BATCH, budget.moves) if budget.iterations else _PLIES_A_BATCH
         return {
             "features": 0,
-            "width": 96 if work <= 20 else 192,
+            "width": 64 if work <= 4 else 96 if work <= 20 else 192,
             "blocks": 2,
             "learning_rate": 0.003,
             "episodes": max(16, round(plies / survey(rules_of(game)).length)),

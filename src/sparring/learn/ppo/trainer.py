@@ -23,11 +23,13 @@ from sparring.learn.run import NETWORK, read_weights, reading
 from sparring.learn.trainer import Trainer, Workshop
 from sparring.native import Array
 from sparring.nets.network import load_weights, weights_of
+from sparring.nets.novelty import Novelty
 from sparring.nets.optimizer import Optimizer
 from sparring.rules import Game
+from sparring.rules.survey import survey
 
 EVALUATION_GAMES = 10_000
-_CRITIC = "critic.safetensors"
+_HELPERS = "helpers.safetensors"
 _GAMES_A_THREAD = 256
 _BASELINE_DECAY = 0.7
 _SECONDS_BETWEEN_SAMPLES = 15
@@ -43,8 +45,10 @@ class Ppo(Trainer[PpoSettings]):
         self.policy = Policy(game, settings)
         # Where nothing is hidden, the policy's own values are as well informed.
         self.critic = new_critic(game, settings) if game.hidden and not self.plain else None
-        networks = nn.ModuleList([self.policy, *filter(None, [self.critic])])
-        self.optimizer = Optimizer(networks, adam_only=self.plain)
+        typical = survey(self.rules).observations
+        self.novelty = Novelty(typical, settings.seed) if settings.novelty else None
+        self._helpers = nn.ModuleList(filter(None, [self.critic, self.novelty]))
+        self.optimizer = Optimizer(nn.ModuleList([self.policy, self._helpers]), self.plain)
         self.progress.baseline = self.progress.baseline or [0.0] * game.seats
         self._entropy = np.array(settings.entropy_weights(game), np.float32)
         self._sampled_at = -np.inf
@@ -87,16 +91,14 @@ class Ppo(Trainer[PpoSettings]):
     def save(self, folder: Path) -> None:
         write_weights(folder / NETWORK, self.policy.weights())
         write_weights(folder / OPTIMIZER, self.optimizer.state())
-        if self.critic:
-            write_weights(folder / _CRITIC, weights_of(self.critic))
+        write_weights(folder / _HELPERS, weights_of(self._helpers))
 
     def _restore(self) -> None:
         for folder in self.run.checkpoints()[-1:]:
             with reading(folder):
                 self.policy.load(read_weights(folder / NETWORK))
                 self.optimizer.load(read_weights(folder / OPTIMIZER))
-                if self.critic:
-                    load_weights(self.critic, read_weights(folder / _CRITIC))
+                load_weights(self._helpers, read_weights(folder / _HELPERS))
 
     def _compile(self) -> None:
         """Call every kernel once before the clock starts."""
@@ -131,10 +133,22 @@ class Ppo(Trainer[PpoSettings]):
             # On the scale of a match's scores, 0 to 1.
             step.advantage = (step.target[:, 0] - expected[:, 0]) / 2
             following[games, order] = trace * step.target + (1 - trace) * expected
+        if self.novelty and episodes.steps:
+            self._reward_novelty(self.novelty, episodes)
         if rows := Batch.cat(episodes.steps):
             rows.matters = self.game.parts_that_matter(rows.move)
             rows.log_probability = (rows.log_probability * rows.matters).sum(axis=1)
         return rows
+
+    def _reward_novelty(self, novelty: Novelty, episodes: Episodes) -> None:
+        """A move gains by how much newer than usual the next decision is. That fades with time."""
+        with torch.no_grad():
+            errors = [novelty(self._views(step)[:, 0]).numpy() for step in episodes.steps]
+        everything, following = np.concatenate(errors), np.zeros(len(episodes.scores), np.float32)
+        weight = self.settings.novelty * self.schedule.remaining()
+        for step, error in zip(episodes.steps[::-1], errors[::-1], strict=True):
+            step.advantage += weight * following[step.game]
+            following[step.game] = (error - everything.mean()) / (everything.std() + 1e-12)
 
     def _expected(self, step: Batch, order: Array) -> Array:
         if self.plain:
@@ -181,6 +195,8 @@ class Ppo(Trainer[PpoSettings]):
         critics = value_loss(self.critic(views.flatten(1))[1], targets) if self.critic else own
         # The first term's gradient by the logits is `slopes`.
         loss = (logits * torch.from_numpy(slopes)).sum() + own + critics
+        if self.novelty:
+            loss = loss + self.novelty(views[:, 0]).sum()
         return loss, policy_loss, critics.item()
 
 

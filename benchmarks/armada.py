@@ -1,0 +1,139 @@
+"""Armada: the time that commands take, and learned models graded by the solver.
+
+    python benchmarks/armada.py commands
+    python benchmarks/armada.py agent --minutes 5
+    python benchmarks/armada.py lifetime --minutes 5
+
+Grading is on jousts between pairs of ships that training never draws, with exact odds from 0.1 to
+0.9, at the decisions that the heuristic meets in them.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from sparring import train
+from sparring.apps.armada.episodes import log_episodes
+from sparring.apps.armada.lifetime import LifetimeModel, train_lifetime
+from sparring.apps.armada.scenario import Attack, Defender, Scenario
+from sparring.apps.armada.solver import Solver, solve
+from sparring.apps.armada.tabletop import AttackValues, joust
+from sparring.data import Batch
+from sparring.games.armada import layout
+from sparring.games.armada.sheets import built_in_ships
+from sparring.games.armada.ships import HUGE
+from sparring.games.loading import load_game
+from sparring.learn.agent import find_player
+from sparring.native.streams import new_streams
+
+JOUST = {"joust": True, "deck": "replaced", "pairs": "training"}
+DEFENCE = (layout.DEFEND, layout.EVADING, layout.REDIRECTING)
+
+
+def seconds_for(*arguments: str) -> float:
+    command, start = Path(sys.executable).with_name("sparring"), time.perf_counter()
+    subprocess.run([command, "armada", *arguments], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def time_commands() -> None:
+    """Every kind of defender, against the attacks with the most different rolls."""
+    print(f"dice: {seconds_for('dice', '--red=8', '--blue=6', '--black=6'):.2f} s")
+    kinds = {(s.size, s.hull, s.shields, s.tokens): s for s in built_in_ships() if s.size != HUGE}
+    attacks = ["starhawk mark i:front:close", "imperial i:front:close"]
+    for count in (1, 2):
+        times = {}
+        for ship in kinds.values():
+            defender = Defender.read(ship)
+            read = tuple(Attack.read(built_in_ships(), text) for text in attacks[:count])
+            start = time.perf_counter()
+            solve(Scenario(defender, read, rounds=6))
+            times[str(ship)] = time.perf_counter() - start
+        worst, flags = max(times, key=times.get), [f"--attack={text}" for text in attacks[:count]]
+        whole = seconds_for("odds", f"--defender={worst}", "--rounds=6", *flags)
+        median = np.median(list(times.values()))
+        print(f"odds, {count} a round: {whole:.2f} s for {worst}; solving, median {median:.2f} s")
+
+
+def scenario_of(record: np.void) -> Scenario:
+    first, second = (built_in_ships()[number] for number in record["ship"])
+    arcs = first.around(first.ring[record["facing"][0]])[: record["arcs"][0]]
+    attacks = tuple(Attack(first, arc, int(record["distance"])) for arc in arcs)
+    return Scenario(Defender.read(second, second.ring[record["facing"][1]]), attacks, rounds=6)
+
+
+def graded_decisions(fights: int) -> Iterator[Batch]:
+    """For each fight, its decisions: `state`, and the exact kill probability by action."""
+    game = load_game("armada", **JOUST | {"pairs": "held-out"})
+    rows = log_episodes(game, find_player(game, "heuristic"), 20 * fights, 0, 7)
+    for episode in range(20 * fights):
+        states = rows.state[rows.episode == episode]
+        records = game.records(states)
+        scenario = scenario_of(records[0])
+        if scenario.defender.ship.size == HUGE:
+            continue
+        solver, defender = Solver(scenario), scenario.defender
+        if not 0.1 <= solver.value(0, solver.problem.start, defender.hull, defender.shields) <= 0.9:
+            continue
+        chosen = np.isin(records["phase"], (layout.LOCK, *DEFENCE))
+        steps = records["round"] * len(scenario.attacks) + records["slot"]
+        values = {step: AttackValues(solver, step) for step in np.unique(steps).tolist()}
+        exact = [
+            values[step].of_actions(state)
+            for step, state in zip(steps[chosen], states[chosen], strict=True)
+        ]
+        yield Batch(state=states[chosen], exact=exact)
+        if (fights := fights - 1) == 0:
+            return
+
+
+def given_away(player, rows: Batch) -> float:
+    """The mean kill probability, over the defence decisions whose options differ."""
+    least, most = np.nanmin(rows.exact, axis=1), np.nanmax(rows.exact, axis=1)
+    counted = np.isin(joust().records(rows.state)["phase"], DEFENCE) & (most - least > 1e-9)
+    rows, count = rows[counted], counted.sum()
+    actions = player.act(
+        Batch(state=rows.state, ply=np.zeros(count, int), stream=new_streams(count, 0))
+    )
+    return float((rows.exact[np.arange(count), actions] - least[counted]).mean())
+
+
+def mean_error(model: LifetimeModel, rows: Batch) -> float:
+    """Over every legal action of every decision."""
+    decisions, actions = np.nonzero(~np.isnan(rows.exact))
+    guesses = model.kill_probability(rows.state[decisions], actions)
+    return float(abs(guesses - rows.exact[decisions, actions]).mean())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["commands", "agent", "lifetime"])
+    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--fights", type=int, default=200)
+    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="for the agent")
+    parser.add_argument("--run", help="a folder to keep the run in")
+    arguments = parser.parse_args()
+    if arguments.what == "commands":
+        return time_commands()
+    rows = Batch.cat(graded_decisions(arguments.fights))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(arguments.run or name)
+        if arguments.what == "lifetime":
+            model = train_lifetime(arguments.minutes, options={"pairs": "training"}, out=folder)
+            return print(f"Mean error over {len(rows):,} decisions: {mean_error(model, rows):.4f}")
+        settings = JOUST | dict(text.split("=") for text in arguments.set)
+        training = train("armada", arguments.minutes, folder, settings=settings, quiet=True)
+        players = {f"{count} simulations": training.agent(count) for count in (600, 0)}
+    players |= {name: find_player(joust(), name) for name in ("heuristic", "random")}
+    for name, player in players.items():
+        print(f"{name}: {100 * given_away(player, rows):.3f} points a decision")
+
+
+if __name__ == "__main__":
+    main()

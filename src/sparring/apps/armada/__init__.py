@@ -1,0 +1,1 @@
+"""For Armada players: dice, exact odds, advice, and a learned model of a ship's lifetime."""

@@ -1,0 +1,64 @@
+"""Fights played out and logged, for a model to learn from."""
+
+import numpy as np
+
+from sparring.data import Batch, Sieve
+from sparring.errors import SparringError
+from sparring.games.armada import layout
+from sparring.games.armada.rules import ROUNDS
+from sparring.learn.agent import Player
+from sparring.native import Array
+from sparring.native.streams import new_streams
+from sparring.rules import Game
+from sparring.rules.adapters import OVER
+from sparring.rules.compiled import rules_of
+
+SURVIVES = ROUNDS  # the class after the rounds of destruction, which count from 0
+_EFFECTS, _DEFENCE = (layout.LOCK,), (layout.DEFEND, layout.EVADING, layout.REDIRECTING)
+
+
+def log_episodes(game: Game, player: Player, count: int, randomness: float, *seed: int) -> Batch:
+    """A row for each decision of `player` in both seats, who acts at random with that chance.
+
+    Rows have `episode`, `state`, `action`, and `lifetime`: the round in which the ship that is
+    then under attack is destroyed, or SURVIVES.
+    """
+    if not 0 <= randomness <= 1:
+        raise SparringError(f"The chance of a random action is from 0 to 1, not {randomness}.")
+    rules, random, sieve = rules_of(game), np.random.default_rng(seed), Sieve(count)
+    games = Batch(
+        state=rules.starts(count), ply=np.zeros(count, int), stream=new_streams(count, *seed)
+    )
+    finals, steps = np.empty_like(games.state), []
+    while games:
+        rules.play_chance(games.state, games.ply, games.stream)
+        sieve.mark_dead(rules.inspect(games.state, games.ply).mover == OVER)
+        sieve.set_dead(finals, games.state)
+        if games := sieve.compact(games):
+            actions, erring = player.act(games), random.random(len(games)) < randomness
+            actions[erring] = rules.random_actions(games.state, games.stream)[erring]
+            steps.append(Batch(episode=sieve.origin, state=games.state, action=actions))
+            games.state, games.ply = rules.step(games.state, actions), games.ply + 1
+    rows, ends = Batch.cat(steps), game.records(finals)
+    lifetimes = np.where(ends["hull"] > 0, SURVIVES, ends["round"][:, None]).astype(np.int64)
+    rows.lifetime = lifetimes[rows.episode, defenders(game.records(rows.state))]
+    return rows
+
+
+def one_for_each_phase(game: Game, rows: Batch, random: np.random.Generator) -> Batch:
+    """From each episode, one decision on attack effects and one on defence tokens.
+
+    A short episode's decisions are likelier to be chosen, and its ships die sooner. So each gets a
+    `weight`: the number of decisions that it stands for.
+    """
+    phases, chosen = game.records(rows.state)["phase"], []
+    for group in (_EFFECTS, _DEFENCE):
+        shuffled = random.permutation(np.flatnonzero(np.isin(phases, group)))
+        _, firsts, counts = np.unique(rows.episode[shuffled], return_index=True, return_counts=True)
+        chosen.append(Batch(rows[shuffled[firsts]], weight=counts.astype(np.float32)))
+    return Batch.cat(chosen)
+
+
+def defenders(records: Array) -> Array:
+    """The seat under attack in each state."""
+    return 1 - (records["slot"] // 2 ^ records["salvo"])

@@ -1,0 +1,155 @@
+"""What the solver needs to know of a scenario, whatever the values: its states and their size."""
+
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from sparring.apps.armada.effects import AttackGraph, Effects, dice_effects, first_rolls, graph_size
+from sparring.apps.armada.hulls import Hulls
+from sparring.apps.armada.rolls import Meaning, Reader, Residue, reroll_odds
+from sparring.apps.armada.scenario import Attack, Scenario
+from sparring.apps.armada.stances import Defence, Stance, after_cards, defences, readied
+from sparring.errors import SparringError
+from sparring.games.armada import rules
+from sparring.games.armada.dice import BLUE
+from sparring.games.armada.rules import BRACE, CONTAIN, EVADE, REDIRECT, SCATTER
+from sparring.games.armada.ships import HUGE
+from sparring.native import Array
+
+# Beyond these a problem is refused.
+MAX_DICE = 24  # in an attack
+MAX_GRAPH = 600_000  # nodes visited
+MAX_TABLE = 500_000  # numbers
+MAX_VALUES = 40_000_000  # numbers, for all of a graph's nodes
+
+
+class TooBigError(SparringError):
+    """The solver cannot reach this problem."""
+
+
+class Group(NamedTuple):
+    """The final pools of an attack that have so many accuracies, and have used the same effects."""
+
+    nodes: Array  # in the attack's graph
+    odds: list[Array]  # by the dice evaded: `reroll_odds` of the residues
+    choices: list[Array]  # likewise [width, nodes]: the residues to choose from; -1 for none
+
+
+class Problem:
+    """A step is an attack's number in the whole fight."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario, defender = scenario, scenario.defender
+        if defender.ship.size == HUGE:
+            raise TooBigError(
+                f"{defender.ship.name} is huge. The solver takes defenders up to large."
+            )
+        self.steps = scenario.rounds * len(scenario.attacks)
+        self.start = Stance(defender.tokens, defender.faceup, scenario.unlocks, frozenset())
+        useful = (BRACE, REDIRECT, EVADE, SCATTER, *[CONTAIN] * scenario.criticals)
+        self._kinds = () if defender.halted else useful
+        self._graph, self.groups = cache(self._new_graph), cache(self._new_groups)
+        self.successors = cache(self._new_successors)
+
+        dice = max(map(_dice, scenario.attacks))
+        self._most = max(
+            2 * _dice(each) - each.gathered[BLUE] for each in scenario.attacks
+        )  # damage
+        states = (defender.hull + defender.shields[0]) * np.prod(np.add(defender.shields[1:], 1))
+        if dice > MAX_DICE or states * self._most > MAX_TABLE:
+            raise self.too_big()
+        self.full, self.bare = (
+            Hulls(defender, self._most, beside, scenario.criticals) for beside in (True, False)
+        )
+        self.as_bare = np.append(self.bare.index(self.full.hull, self.full.shields), -1)
+        self.as_full = np.append(self.full.index(self.bare.hull, self.bare.shields), -1)
+
+    def attack(self, step: int) -> Attack:
+        return self.scenario.attacks[step % len(self.scenario.attacks)]
+
+    def next_stance(self, step: int, stance: Stance) -> Stance:
+        """From just after an attack to just before the next."""
+        return stance if (step + 1) % len(self.scenario.attacks) else readied(stance)
+
+    def hulls(self, stance: Stance) -> Hulls:
+        # A card is drawn only once the defending zone is bare.
+        failed = rules.CAPACITOR in stance.faceup - self.start.faceup
+        return self.full if stance.holds(REDIRECT) and self._kinds and not failed else self.bare
+
+    def graph(self, attack: Attack, stance: Stance) -> AttackGraph:
+        left = frozenset(e for e in dice_effects(attack) if (attack.ship, e) not in stance.used)
+        rerolls, tokens = rules.evade_rerolls(attack.distance), sum(self.start.tokens)
+        return self._graph(attack, left, Reader(self._evadable(attack, stance), rerolls, tokens))
+
+    def defences(
+        self, attack: Attack, stance: Stance, used: Effects = frozenset()
+    ) -> list[set[frozenset[Defence]]]:
+        """As `stances.defences`, once the attacker has `used` these effects for good."""
+        if used:
+            stance = stance._replace(used=stance.used | {(attack.ship, effect) for effect in used})
+        return defences(stance, self._kinds, self._evadable(attack, stance))
+
+    def too_big(self) -> TooBigError:
+        scenario = self.scenario
+        ways = {
+            "fewer --rounds": scenario.rounds > 1,
+            "fewer attacks": len(scenario.attacks) > 1,
+            "fewer upgrades that change dice": any(map(dice_effects, scenario.attacks)),
+            "--no-criticals": scenario.criticals,
+            "ships with fewer dice, shields or tokens": True,
+        }
+        advice = ", or ".join(way for way, helps in ways.items() if helps)
+        return TooBigError(f"This problem is too big to solve exactly. Try {advice}.")
+
+    def _evadable(self, attack: Attack, stance: Stance) -> int:
+        most = rules.evadable(attack.ship.size, self.scenario.defender.ship.size)
+        return most * (stance.holds(EVADE) and EVADE in self._kinds)
+
+    def _new_graph(self, attack: Attack, effects: Effects, reader: Reader) -> AttackGraph:
+        if graph_size(attack, effects) > MAX_GRAPH:
+            raise self.too_big()
+        return AttackGraph(attack, effects, reader)
+
+    def _new_groups(self, graph: AttackGraph, lockable: int) -> dict[tuple[Effects, int], Group]:
+        members: dict[tuple[Effects, int], dict[int, Meaning]] = defaultdict(dict)
+        for (meaning, used), node in graph.leaves.items():
+            members[used, min(meaning.accuracies, lockable)][node] = meaning
+        return {key: _group(meanings, self._most) for key, meanings in members.items()}
+
+    def _new_successors(self, attack: Attack, stance: Stance) -> tuple[set[Stance], int]:
+        """The stances that an attack can leave, and roughly the operations to solve it."""
+        if not first_rolls(attack):
+            return {stance}, 0
+        graph, states = self.graph(attack, stance), len(self.hulls(stance))
+        if graph.size * states > MAX_VALUES:
+            raise self.too_big()
+        found, plans = set(), 0
+        for used in graph.usages:
+            ways = self.defences(attack, stance, used)
+            each = [defence.plans for locks in ways for left in locks for defence in left]
+            found |= {plan.after for some in set(each) for plan in some}
+            plans += sum(map(len, each))
+        if self.scenario.criticals:
+            found |= {s for spent in found for some in after_cards(spent).values() for s in some}
+        return found, (states + 50) * (
+            2 * self._most * plans + 20 * len(graph.leaves) + 4 * graph.edges
+        )
+
+
+def _dice(attack: Attack) -> int:
+    return sum(attack.gathered) + sum(e.count for e in attack.effects if e.kind == "add")
+
+
+def _group(meanings: dict[int, Meaning], most: int) -> Group:
+    odds, choices = [], []
+    for options in zip(*(meaning.choices for meaning in meanings.values()), strict=True):
+        numbers: dict[Residue, int] = {}
+        width = max(1, *map(len, options))
+        padded = [
+            [numbers.setdefault(r, len(numbers)) for r in some] + [-1] * width for some in options
+        ]
+        choices.append(np.array([row[:width] for row in padded]).T)
+        odds.append(reroll_odds(list(numbers), most))
+    return Group(np.array(list(meanings)), odds, choices)

@@ -1,0 +1,185 @@
+"""What a player asks about: a defender, and the attacks on it in each round."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sparring.apps.armada.upgrades import Effect, find_effect
+from sparring.errors import SparringError, unknown
+from sparring.games.armada import rules
+from sparring.games.armada.dice import COLOURS, FACES, MAX_DICE, RANGES, SIDES, reaches
+from sparring.games.armada.ships import Ship, find_ship
+from sparring.native import Array
+
+MAX_ATTACKS, MAX_ROUNDS = 12, 12
+Tokens = tuple[int, ...]  # counts by [kind, state], flat
+LASTING = (rules.FIRE, rules.FAULTY, rules.CAPACITOR)  # the cards that stay with a defender
+
+
+@dataclass(frozen=True)
+class Attack:
+    ship: Ship
+    arc: str
+    distance: int
+    obstructed: bool = False
+    effects: tuple[Effect, ...] = ()
+
+    @staticmethod
+    def read(ships: Sequence[Ship], text: str) -> "Attack":
+        """`SHIP:ARC:RANGE`, and then any of `:obstructed`, `:dial`, `:token` and `:UPGRADE`."""
+        parts = [part.strip() for part in text.split(":")]
+        if len(parts) < 3:
+            raise SparringError(
+                f"An attack is SHIP:ARC:RANGE, like 'isd ii:front:medium', not {text!r}."
+            )
+        name, arc, distance, *extras = parts
+        ship, extras = find_ship(ships, name), [extra.lower() for extra in extras]
+        if distance.lower() not in RANGES:
+            raise unknown("range", distance, RANGES)
+        effects = (find_effect(extra) for extra in extras if extra != "obstructed")
+        attack = Attack(ship, ship.arc(arc), RANGES.index(distance.lower()), "obstructed" in extras)
+        return attack.having(effects)
+
+    def having(self, effects: Iterable[Effect]) -> "Attack":
+        return replace(self, effects=tuple(dict.fromkeys([*self.effects, *effects])))
+
+    @property
+    def gathered(self) -> tuple[int, ...]:
+        """By colour, before obstruction."""
+        battery = self.ship.battery(self.arc)
+        return tuple(n * reaches(colour, self.distance) for colour, n in enumerate(battery))
+
+    @property
+    def redirect_limit(self) -> int:
+        return min([rules.UNLIMITED, *(e.count for e in self.effects if e.kind == "pierce")])
+
+
+@dataclass(frozen=True)
+class Defender:
+    ship: Ship
+    zone: str
+    hull: int  # what is left
+    shields: tuple[int, ...]  # in the order of `Ship.around`
+    tokens: Tokens
+    faceup: frozenset[int] = frozenset()  # of LASTING
+    halted: bool = False  # at speed 0
+
+    @staticmethod
+    def read(
+        ship: Ship,
+        zone: str = "front",
+        damage: int = 0,
+        shields: str = "",
+        tokens: str | None = None,
+        cards: Iterable[str] = (),
+        halted: bool = False,
+    ) -> "Defender":
+        """`shields` is like "front=1 left=0"; `tokens`, all it has, like "brace, red evade"."""
+        if not 0 <= damage < ship.hull:
+            raise SparringError(f"{ship.name} can have 0 to {ship.hull - 1} damage, not {damage}.")
+        zone = ship.zone(zone)
+        counts = np.column_stack([ship.tokens, [0] * 6]) if tokens is None else read_tokens(tokens)
+        for kind in np.flatnonzero(counts.sum(axis=1) > ship.tokens):
+            raise SparringError(f"{ship.name} has {ship.tokens[kind]} {rules.KINDS[kind]} tokens.")
+        levels = _read_shields(ship, zone, shields)
+        return Defender(
+            ship,
+            zone,
+            ship.hull - damage,
+            tuple(levels[name] for name in ship.around(zone)),
+            tuple(counts.ravel().tolist()),
+            frozenset(map(_read_card, cards)),
+            halted,
+        )
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The attacks hit one zone, in order, every round. The defender does not fire back."""
+
+    defender: Defender
+    attacks: tuple[Attack, ...]
+    rounds: int = 1
+    criticals: bool = True
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.attacks) <= MAX_ATTACKS or not 1 <= self.rounds <= MAX_ROUNDS:
+            raise SparringError(
+                f"Give 1 to {MAX_ATTACKS} attacks a round, and 1 to {MAX_ROUNDS} rounds."
+            )
+
+    @property
+    def unlocks(self) -> int:
+        """How many locked tokens the defender may spend in the whole fight."""
+        effects = {effect for attack in self.attacks for effect in attack.effects}
+        return sum(effect.count for effect in effects if effect.kind == "unlock")
+
+
+def read_tokens(text: str) -> Array:
+    """Like "brace, 2 redirects, red evade" or "none". Counts by [kind, state]."""
+    words = text.lower().replace("exhausted", "red")
+    return _read_counts("" if words.strip() == "none" else words, rules.STATES, rules.KINDS, 0).T
+
+
+def read_pool(text: str) -> Array:
+    """Like "red double, 2 blue accuracy, black hit+crit". Counts by [colour, face]."""
+    words = re.sub(r"hit\W*(and\W*)?crit", "hitcrit", text.lower().replace(",", " comma "))
+    words = re.sub(r"double\W*hits?|hit\+hit", "double", words).replace("comma", ",")
+    pool = _read_counts(words.replace("accuracies", "accuracy"), COLOURS, FACES, None)
+    for colour, face in np.argwhere((pool > 0) & (SIDES == 0)):
+        raise SparringError(f"A {COLOURS[colour]} die has no {FACES[face]} face.")
+    return pool
+
+
+def _read_counts(
+    text: str, rows: tuple[str, ...], columns: tuple[str, ...], default: int | None
+) -> Array:
+    """Each column's name, after an optional count and its row's name.
+
+    Without a `default` row, the last one named holds.
+    """
+    counts, row, number = np.zeros((len(rows), len(columns)), int), default, 1
+    for word in re.findall(r"\d+|[^\W\d_]+", text):
+        named = [name for name in columns if name.startswith(word.removesuffix("s") or word)]
+        named = [name for name in named if name == word.removesuffix("s")] or named
+        if word.isdecimal():
+            number = int(word[:9])
+        elif word in rows:
+            row = rows.index(word)
+        elif len(named) != 1 or len(word) < 3:
+            raise unknown("word", word, [*rows, *columns])
+        elif row is None:
+            raise SparringError(f"Give a colour before {word!r}: {', '.join(rows)}.")
+        else:
+            counts[row, columns.index(named[0])] += number
+            row, number = row if default is None else default, 1
+    if number != 1 or counts.sum() > MAX_DICE:
+        raise SparringError(
+            f"In {text[:80]!r}, a count comes first, and all are at most {MAX_DICE}."
+        )
+    return counts
+
+
+def _read_shields(ship: Ship, zone: str, text: str) -> dict[str, int]:
+    """A number alone is the defending zone's."""
+    levels, entry = {name: ship.shields_of(name) for name in ship.ring}, r"([a-z-]*)[\s=:]*(\d+)"
+    if re.sub(entry, "", text.lower()).strip(" ,;") or len(re.findall(r"\d+", text)) > max(
+        1, len(re.findall(r"[a-z-]+", text.lower()))
+    ):
+        raise SparringError(f"Give shields like 'front=1 left=0', not {text!r}.")
+    for name, number in re.findall(entry, text.lower()):
+        name = ship.zone(name or zone)
+        if int(number[:9]) > ship.shields_of(name):
+            raise SparringError(f"{ship.name} has at most {ship.shields_of(name)} {name} shields.")
+        levels[name] = int(number)
+    return levels
+
+
+def _read_card(text: str) -> int:
+    names = {list(rules.DECK)[card]: card for card in LASTING}
+    found = [card for name, card in names.items() if text.strip().lower() in name.lower()]
+    if len(found) != 1:
+        raise unknown("lasting card", text, names)
+    return found[0]

@@ -1,0 +1,253 @@
+"""`sparring armada`."""
+
+import csv
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from sparring.cli.shared import AsJson, Assignments, Threads, parse, show
+from sparring.errors import SparringError
+
+if TYPE_CHECKING:
+    from sparring.apps.armada.scenario import Scenario
+
+app = Typer(
+    help="Star Wars: Armada combat. An unofficial fan tool.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Count = Annotated[int, Option(metavar="N")]
+ShipsFile = Annotated[
+    Path | None, Option("--ships", metavar="FILE", help="Your own ships, as CSV.")
+]
+DefenderName = Annotated[str, Option("--defender", metavar="SHIP")]
+Zone = Annotated[str, Option(help="The defender's zone that is hit.")]
+Attacks = Annotated[
+    list[str],
+    Option(
+        "--attack",
+        metavar="SHIP:ARC:RANGE",
+        help="One for each attack in a round. Add :obstructed, :dial, :token or :UPGRADE.",
+    ),
+]
+Rounds = Annotated[int, Option(help="Including this one.")]
+Criticals = Annotated[bool, Option(help="Whether faceup cards take effect.")]
+Upgrades = Annotated[
+    list[str] | None, Option("--upgrade", help="For every attack, or the defender.")
+]
+Damage = Annotated[int, Option(help="The damage cards that the defender has.")]
+Shields = Annotated[str, Option(help="Those not full, like 'front=1 left=0'.")]
+Tokens = Annotated[str | None, Option(help="All that it has left, like 'brace, red redirect'.")]
+Cards = Annotated[list[str] | None, Option("--card", help="A faceup card that lasts.")]
+Speed = Annotated[int, Option(min=0, help="The defender's. At 0 it can spend no token.")]
+
+
+@app.command()
+def dice(red: Count = 0, blue: Count = 0, black: Count = 0, as_json: AsJson = False) -> None:
+    """The exact damage distribution of a pool."""
+    from sparring.apps.armada.pools import pool_odds
+
+    odds = pool_odds((red, blue, black))
+    lines, tallest = ["Damage   Chance  At least"], max(odds.damage)
+    for amount, chance in enumerate(odds.damage):
+        if chance >= 5e-5:
+            at_least = sum(odds.damage[amount:])
+            lines.append(f"{amount:6}  {chance:7.2%}   {at_least:7.2%}  {_bar(chance / tallest)}")
+    lines.append(
+        f"Mean {odds.mean:.2f}. A crit: {odds.crit:.1%}. An accuracy: {odds.accuracy:.1%}."
+    )
+    show(as_json, asdict(odds), "\n".join(lines))
+
+
+@app.command()
+def roll(
+    red: Count = 0,
+    blue: Count = 0,
+    black: Count = 0,
+    reroll: Annotated[list[str] | None, Option(help="Dice by number, like '1,3'.")] = None,
+    seed: Annotated[int | None, Option(min=0)] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Roll a pool, and reroll the dice that you choose."""
+    from sparring.cli.armada_dice import roll_and_reroll
+
+    roll_and_reroll((red, blue, black), reroll, seed, as_json)
+
+
+@app.command()
+def ships(
+    name: Annotated[str | None, Argument(help="Show only this ship.")] = None,
+    file: ShipsFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the ships."""
+    from sparring.games.armada.sheets import load_ships
+    from sparring.games.armada.ships import find_ship
+
+    table = load_ships(file)
+    for ship in table if name is None else [find_ship(table, name)]:
+        show(as_json, ship.record(), ship.summary())
+
+
+@app.command()
+def odds(
+    defender: DefenderName,
+    attacks: Attacks,
+    zone: Zone = "front",
+    rounds: Rounds = 1,
+    criticals: Criticals = True,
+    upgrades: Upgrades = None,
+    damage: Damage = 0,
+    shields: Shields = "",
+    tokens: Tokens = None,
+    cards: Cards = None,
+    speed: Speed = 1,
+    file: ShipsFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """The exact chance to destroy a ship, with best play by both sides."""
+    from sparring.apps.armada.solver import solve
+
+    found, total = solve(_scenario(**locals())), 0.0
+    lines = ["Round  In it  By its end"]
+    for number, chance in enumerate(found.by_round, 1):
+        total += chance
+        lines.append(f"{number:5} {chance:6.1%}     {total:7.2%}  {_bar(total)}")
+    show(as_json, asdict(found), "\n".join(lines))
+
+
+@app.command()
+def advise(
+    defender: DefenderName,
+    attacks: Attacks,
+    pool: Annotated[str, Option("--dice", help="On the table, like 'red double, 2 blue hit'.")],
+    locked: Annotated[str | None, Option(help="Tokens, or none: asks for the defence.")] = None,
+    current: Annotated[int, Option(help="Which of the round's attacks this is.")] = 1,
+    zone: Zone = "front",
+    rounds: Rounds = 1,
+    criticals: Criticals = True,
+    upgrades: Upgrades = None,
+    damage: Damage = 0,
+    shields: Shields = "",
+    tokens: Tokens = None,
+    cards: Cards = None,
+    speed: Speed = 1,
+    file: ShipsFile = None,
+    run: Annotated[Path | None, Option("--run", metavar="RUN", help="A lifetime model.")] = None,
+    most: Annotated[int, Option(min=1, help="How many options to show.")] = 12,
+    as_json: AsJson = False,
+) -> None:
+    """The best locks or the best defence for the dice on the table."""
+    scenario, estimate = _scenario(**locals()), None
+    from sparring.apps.armada import advice
+    from sparring.apps.armada.scenario import read_pool, read_tokens
+    from sparring.learn.display import announcing_compilation
+
+    table = read_pool(pool), None if locked is None else read_tokens(locked)
+    with announcing_compilation():
+        if run:
+            from sparring.apps.armada.lifetime import LifetimeModel
+
+            estimate = LifetimeModel.load(run).kill_probability
+        found = advice.advise(scenario, *table, current, estimate)
+    lines = [f"For the {found.side}, best first:", "   Kill   Costs" + "   Model" * bool(run)]
+    for option in found.options[:most]:
+        figures = [option.kill_probability, option.cost] + [option.estimate] * bool(run)
+        cells = ("      -" if figure is None else f"{figure:7.2%}" for figure in figures)
+        lines.append(f"{' '.join(cells)}  {', '.join(option.steps)}")
+    show(as_json, asdict(found), "\n".join(lines))
+
+
+@app.command()
+def table(
+    attackers: Annotated[list[str], Option("--attacker", metavar="SHIP[:ARC]")],
+    defenders: Annotated[list[str], Option("--defender", metavar="SHIP[:ZONE]")],
+    rounds: Rounds = 3,
+    criticals: Criticals = True,
+    file: ShipsFile = None,
+    as_csv: Annotated[bool, Option("--csv", help="Write CSV to standard output.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """The chance of a kill for each attacker against each defender, by range."""
+    from sparring.apps.armada.matchups import as_cells, as_text, matchups
+    from sparring.games.armada.sheets import load_ships
+    from sparring.learn.display import Display
+
+    with Display() as display:
+        rows = matchups(load_ships(file), attackers, defenders, rounds, criticals, display.show)
+    if as_json:
+        for row in rows:
+            show(as_json, asdict(row), "")
+    elif as_csv:
+        csv.writer(sys.stdout, lineterminator="\n").writerows(as_cells(rows))
+    else:
+        print(as_text(rows))
+
+
+@app.command()
+def train_lifetime(
+    minutes: float = 5,
+    out: Annotated[Path, Option(metavar="RUN")] = Path("runs/armada-lifetime"),
+    agent: Annotated[str, Option(help="Who plays the logged fights.")] = "heuristic",
+    randomness: Annotated[float, Option(help="The chance of a random action.")] = 0.03,
+    seed: int = 0,
+    threads: Threads = None,
+    assignments: Assignments = None,
+) -> None:
+    """Learn when a ship will be destroyed, for `advise --run`."""
+    from sparring.apps.armada import lifetime
+    from sparring.learn.display import Display, announcing_compilation
+
+    if ((out := out.expanduser()) / lifetime.MODEL).exists():
+        raise SparringError(f"{out} already has a lifetime model. Choose another --out.")
+    with announcing_compilation(), Display() as display:
+        lifetime.train_lifetime(
+            minutes,
+            agent,
+            randomness,
+            seed,
+            threads,
+            parse(assignments),
+            out,
+            on_progress=display.show,
+        )
+    print(f"Wrote {out / lifetime.MODEL}. Use it with: sparring armada advise --run {out} ...")
+
+
+def _scenario(
+    defender: str,
+    attacks: list[str],
+    zone: str,
+    rounds: int,
+    criticals: bool,
+    upgrades: list[str] | None,
+    damage: int,
+    shields: str,
+    tokens: str | None,
+    cards: list[str] | None,
+    speed: int,
+    file: Path | None,
+    **_: object,
+) -> "Scenario":
+    """From the options that `odds` and `advise` share."""
+    from sparring.apps.armada.scenario import Attack, Defender, Scenario
+    from sparring.apps.armada.upgrades import find_effect
+    from sparring.games.armada.sheets import load_ships
+    from sparring.games.armada.ships import find_ship
+
+    known, effects = load_ships(file), list(map(find_effect, upgrades or ()))
+    ship = find_ship(known, defender)
+    return Scenario(
+        Defender.read(ship, zone, damage, shields, tokens, cards or (), halted=speed == 0),
+        tuple(Attack.read(known, text).having(effects) for text in attacks),
+        rounds,
+        criticals,
+    )
+
+
+def _bar(fraction: float) -> str:
+    return "█" * round(40 * fraction)

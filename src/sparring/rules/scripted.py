@@ -1,0 +1,36 @@
+"""An agent that a game supplies, compiled like its rules."""
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.errors import RulesError
+from sparring.native import Array
+from sparring.native.jit import kernel
+from sparring.native.memory import call
+from sparring.rules.compiled import rules_of
+from sparring.rules.compiler import compile_agent
+from sparring.rules.game import Game
+from sparring.rules.plain import PlainState, run_rule
+
+
+@kernel
+def _choose_all(address: int, states: Array, legal: Array, actions: Array) -> None:
+    for row in range(len(states)):
+        actions[row] = call(address, states[row].ctypes.data, legal[row].ctypes.data, 0, 0)
+
+
+class ScriptedPlayer:
+    deterministic = True
+
+    def __init__(self, game: Game, name: str) -> None:
+        self._game, self._name, self._function = game, name, compile_agent(game, name)
+
+    def act(self, roots: Batch) -> Array:
+        game, rules = self._game, rules_of(self._game)
+        legal, actions = rules.inspect(roots.state, roots.ply).legal, np.empty(len(roots), np.int64)
+        _choose_all(self._function.address, roots.state.copy(), legal.copy(), actions)
+        if (row := rules.find_illegal(legal, actions)) is not None:
+            state = PlainState(game.dtype, roots.state[row].copy())
+            action = run_rule(game, game.agents[self._name], state, legal[row])  # which may raise
+            raise RulesError(f"The agent {self._name} chose {action}, which is illegal in: {state}")
+        return actions
