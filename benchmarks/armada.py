@@ -115,7 +115,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["commands", "agent", "lifetime"])
     parser.add_argument("--minutes", type=float, default=5)
-    parser.add_argument("--fights", type=int, default=200)
+    parser.add_argument("--fights", type=int, default=100)
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="for the agent")
     parser.add_argument("--run", help="a folder to keep the run in")
     arguments = parser.parse_args()

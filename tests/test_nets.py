@@ -27,7 +27,8 @@ def network(features=48, blocks=2, typical=BOARDS):
 def test_both_graphs_compute_what_torch_does(features, blocks):
     original = network(features, blocks)
     assert Shape.of(original.weights(), 3) == original.shape
-    logits, values = (output.detach() for output in original(torch.tensor(BOARDS)))
+    with torch.no_grad():
+        logits, values = original(torch.tensor(BOARDS))
     rough = integer_evaluator(original.weights(), 3, BOARDS)
     assert rough.precision == "int8"
     for evaluator, tolerance in [(exact_evaluator(original.weights(), 3), 1e-4), (rough, 0.1)]:

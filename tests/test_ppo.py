@@ -129,7 +129,12 @@ def test_train_picks_ppo_for_hidden_information_and_it_learns_nim(tmp_path):
     game = replace(nim(10), hidden=True)
     training = train(game, out=tmp_path, settings={"iterations": 200, "moves": 1000}, quiet=True)
     assert list(training.evaluation) == ["random"]
-    assert [training.agent().move(moves) for moves in ("", "21", "22", "23")] == ["2", "3", "2", "1"]
+    assert [training.agent().move(moves) for moves in ("", "21", "22", "23")] == [
+        "2",
+        "3",
+        "2",
+        "1",
+    ]
 
 
 def test_search_can_use_a_network_that_ppo_trained(tmp_path):

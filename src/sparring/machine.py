@@ -27,6 +27,14 @@ def thread_count(asked: int | None = None) -> int:
     return min(cores, MAX_THREADS)
 
 
+@cache
+def has_bfloat16() -> bool:
+    """Whether the processor multiplies in it, about three times as fast as in float32."""
+    from llvmlite import binding
+
+    return bool(binding.get_host_cpu_features().get("avx512bf16"))
+
+
 def memory_limit() -> int:
     """In bytes."""
     return min([psutil.virtual_memory().total, *_container_limit("memory.max")])

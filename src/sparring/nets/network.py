@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sparring.machine import has_bfloat16
 from sparring.native import Array
 from sparring.nets.weights import Shape, Weights
 
@@ -26,6 +27,7 @@ class Network(nn.Module):
 
     Squaring makes a unit respond to several inputs together far more than to each alone, so it
     soon learns the patterns that board games turn on, at a small part of a convolution's cost.
+    While it learns, it works in bfloat16 on a processor that has that.
     """
 
     centre: Tensor  # [inputs]: observations are standardised as (observation - centre) * gain
@@ -45,9 +47,13 @@ class Network(nn.Module):
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [rows, actions], and values before tanh [rows, seats] from the mover on."""
         hidden = (observations - self.centre).mul_(self.gain)
-        if self.features:
-            hidden = self.features(hidden).relu_().square()
-        outputs = self.head(self.blocks(self.stem(hidden).relu_()))
+        rough = torch.is_grad_enabled() and has_bfloat16()
+        # Not the head, whose small differences decide between moves.
+        with torch.autocast("cpu", torch.bfloat16, enabled=rough):
+            if self.features:
+                hidden = self.features(hidden).relu_().square()
+            hidden = self.blocks(self.stem(hidden).relu_())
+        outputs = self.head(hidden.float())
         return outputs[:, : self.shape.actions], outputs[:, self.shape.actions :]
 
     def standardise(self, typical: Array) -> None:

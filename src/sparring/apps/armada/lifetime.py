@@ -51,12 +51,6 @@ class LifetimeModel:
     def kill_probability(self, states: Array, actions: Array) -> Array:
         return 1 - self.predict(states, actions)[:, SURVIVES]
 
-    def save(self, folder: Path) -> None:
-        about = {"format": FORMAT, "fingerprint": GameRecord.of(joust()).fingerprint}
-        folder.mkdir(parents=True, exist_ok=True)
-        with replacing(folder / MODEL) as file:
-            file.write(save(self.network.weights(), {"sparring": json.dumps(about)}))
-
     @staticmethod
     def load(folder: str | Path) -> LifetimeModel:
         path = Path(folder).expanduser() / MODEL
@@ -127,8 +121,15 @@ def train_lifetime(
             done = number / batches if batches else (time.monotonic() - start) / (60 * minutes)
             on_progress(done)
             if out and (done >= 1 or number % _BATCHES_BETWEEN_SAVES == 1):
-                LifetimeModel(network).save(out)
+                _save(network, out)
     return LifetimeModel(network)
+
+
+def _save(network: Network, folder: Path) -> None:
+    about = {"format": FORMAT, "fingerprint": GameRecord.of(joust()).fingerprint}
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(folder / MODEL) as file:
+        file.write(save(network.weights(), {"sparring": json.dumps(about)}))
 
 
 def _player(game: Game, name: str) -> Player:

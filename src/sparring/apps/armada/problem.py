@@ -20,7 +20,7 @@ from sparring.native import Array
 
 # Beyond these a problem is refused.
 MAX_DICE = 24  # in an attack
-MAX_GRAPH = 600_000  # nodes visited
+MAX_GRAPH = 300_000  # nodes visited
 MAX_TABLE = 500_000  # numbers
 MAX_VALUES = 40_000_000  # numbers, for all of a graph's nodes
 
@@ -29,12 +29,17 @@ class TooBigError(SparringError):
     """The solver cannot reach this problem."""
 
 
+class Evasion(NamedTuple):
+    odds: Array  # `reroll_odds` of the residues
+    options: Array  # [width, sets]: the sets of residues to choose from, padded with -1
+    pools: Array  # each pool's set
+
+
 class Group(NamedTuple):
     """The final pools of an attack that have so many accuracies, and have used the same effects."""
 
     nodes: Array  # in the attack's graph
-    odds: list[Array]  # by the dice evaded: `reroll_odds` of the residues
-    choices: list[Array]  # likewise [width, nodes]: the residues to choose from; -1 for none
+    evasions: list[Evasion]  # by the number of dice evaded
 
 
 class Problem:
@@ -134,7 +139,7 @@ class Problem:
         if self.scenario.criticals:
             found |= {s for spent in found for some in after_cards(spent).values() for s in some}
         return found, (states + 50) * (
-            2 * self._most * plans + 20 * len(graph.leaves) + 4 * graph.edges
+            2 * self._most * plans + 60 * len(graph.leaves) + 4 * graph.edges
         )
 
 
@@ -143,13 +148,15 @@ def _dice(attack: Attack) -> int:
 
 
 def _group(meanings: dict[int, Meaning], most: int) -> Group:
-    odds, choices = [], []
-    for options in zip(*(meaning.choices for meaning in meanings.values()), strict=True):
-        numbers: dict[Residue, int] = {}
-        width = max(1, *map(len, options))
-        padded = [
-            [numbers.setdefault(r, len(numbers)) for r in some] + [-1] * width for some in options
-        ]
-        choices.append(np.array([row[:width] for row in padded]).T)
-        odds.append(reroll_odds(list(numbers), most))
-    return Group(np.array(list(meanings)), odds, choices)
+    by_evaded = zip(*(meaning.choices for meaning in meanings.values()), strict=True)
+    return Group(np.array(list(meanings)), [_evasion(choices, most) for choices in by_evaded])
+
+
+def _evasion(by_pool: tuple[tuple[Residue, ...], ...], most: int) -> Evasion:
+    distinct = {choices: number for number, choices in enumerate(dict.fromkeys(by_pool))}
+    residues: dict[Residue, int] = {}
+    options = np.full((max(1, *map(len, distinct)), len(distinct)), -1)
+    for choices, column in distinct.items():
+        options[: len(choices), column] = [residues.setdefault(r, len(residues)) for r in choices]
+    pools = np.array([distinct[choices] for choices in by_pool])
+    return Evasion(reroll_odds(list(residues), most), options, pools)

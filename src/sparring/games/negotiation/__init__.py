@@ -13,6 +13,7 @@ from sparring.rules import Game, Part
 CHANNELS = ("proposal", "linguistic", "both", "none")
 REWARDS = ("prosocial", "selfish")
 
+_DEFAULT = {"trace": 0.4}  # a critic that sees both hands is surer than the luck of the limit
 _PAPER = {
     "method": "reinforce",
     "network": "lstm",
@@ -102,7 +103,7 @@ def game(
         observe=rules.observe,
         measures=rules.MEASURES,
         measure=rules.measure,
-        settings=_PAPER if preset == "paper" else {},
+        settings=_PAPER if preset == "paper" else _DEFAULT,
         move_text=notation.move_text,
         read_move=notation.read_move,
         draw=notation.draw,

@@ -11,7 +11,7 @@ from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
 
-_PLIES_A_BATCH = 20_000
+_PLIES_A_BATCH = 40_000
 _EVERY_PART = "all"
 
 

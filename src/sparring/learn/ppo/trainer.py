@@ -169,10 +169,11 @@ class Ppo(Trainer[PpoSettings]):
         settings, losses = self.settings, list[tuple[float, float]]()
         if rows and not self.plain:
             rows.advantage = rows.advantage / (rows.advantage.std() + np.float32(1e-3))
-        pieces = max(1, round(len(rows) / settings.batch_size))
+        # Batches of one size, since torch prepares its products anew for each shape.
+        shape = max(1, round(len(rows) / settings.batch_size)), min(settings.batch_size, len(rows))
         for _ in range(settings.epochs if rows else 0):
             random = np.random.default_rng([settings.seed, _SHUFFLING, self.progress.steps])
-            for indices in np.array_split(random.permutation(len(rows)), pieces):
+            for indices in np.resize(random.permutation(len(rows)), shape):
                 decayed = self.schedule.next_rate()
                 rate = settings.learning_rate if self.plain else decayed
                 losses.append(
