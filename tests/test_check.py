@@ -154,6 +154,14 @@ def test_bit_helpers_count_all_64_bits(bits):
     assert first_bit(bits) == len(digits) - len(digits.rstrip("0"))
 
 
+def test_a_slip_in_reading_a_position_is_the_rules_fault_and_bad_text_is_not():
+    game = replace(load_game("tic-tac-toe"), read_position=lambda text, state: [][int(text[1:])])
+    with pytest.raises(RulesError, match=r"test_check\.py, line \d+: IndexError"):
+        Position.read(game, "x1")
+    with pytest.raises(SparringError, match="'xx' is not a position"):
+        Position.read(game, "xx")
+
+
 def test_a_game_without_a_notation_says_so():
     with pytest.raises(SparringError, match="no notation"):
         _ = Position.read(load_game("tic-tac-toe")).text

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from sparring import SparringError
+from sparring.apps.armada.scenario import read_pool, read_tokens
 from sparring.games.armada import sheets
 from sparring.games.armada.sheets import built_in_ships, load_ships
 from sparring.games.armada.ships import find_ship
@@ -103,6 +104,21 @@ def test_dice_and_odds_as_json(sparring):
     assert sum(odds["by_round"]) == pytest.approx(odds["kill_probability"])
 
 
+def test_tokens_and_dice_are_read_in_any_order_of_words():
+    assert read_tokens("Brace (red), 2 redirects; evade x1").T.tolist() == [
+        [0, 2, 1, 0, 0, 0],
+        [1, 0, 0, 0, 0, 0],
+    ]
+    pool = read_pool("black hit+crit x2, hit, Red double hit, 2 blue accuracies")
+    assert pool.tolist() == [[0, 0, 0, 0, 1, 0], [0, 0, 0, 2, 0, 0], [0, 1, 0, 0, 0, 2]]
+
+
+def test_a_kind_that_is_spent_is_not_advised_again(sparring):
+    flags = ("--defender=cr90 a", "--attack=vsd ii:front:close", "--dice=3 red double")
+    assert "evade" in sparring("armada", "advise", *flags)[1]
+    assert "evade" not in sparring("armada", "advise", *flags, "--spent=evade")[1]
+
+
 def test_roll_changes_only_the_chosen_dice(sparring):
     output = sparring("armada", "roll", "--red=30", "--seed=1", "--reroll=1,2,3,4,5,6", "--json")[1]
     before, after = (json.loads(line)["dice"] for line in output.splitlines())
@@ -134,14 +150,19 @@ ODDS = "odds --attack=isdii:front:close --defender="
         (ODDS + "cr90a --shields=left=3", "at most 2 left shields"),
         (ODDS + "cr90a --shields=1,2", "Give shields like"),
         (ODDS + "cr90a --tokens=brace", "has 0 brace"),
+        (ODDS + "cr90a --tokens=evade-red-evade", "Put commas between them"),
+        (
+            "advise --attack=cr90b:front:long --defender=cr90a --dice=red-hit",
+            "no dice at its range",
+        ),
         (ODDS + "cr90a --upgrade=torpedo", "Leading Shots"),
         (ODDS + "cr90a --rounds=0", "1 to 12 rounds"),
         (ODDS + "cr90a --attack=cr90a", "SHIP:ARC:RANGE"),
         (ODDS + "cr90a --attack=cr90a:front:far", "close, long, medium"),
-        ("advise --attack=isdii:front:close --defender=cr90a --dice=blue,blank", "no blank face"),
+        ("advise --attack=isdii:front:close --defender=cr90a --dice=blue-blank", "no blank face"),
         ("advise --attack=isdii:front:close --defender=cr90a --dice=hit", "Give a colour"),
         (
-            "advise --attack=isdii:front:close --defender=cr90a --dice=red,hit --run=.",
+            "advise --attack=isdii:front:close --defender=cr90a --dice=red-hit --run=.",
             "train-lifetime",
         ),
     ],

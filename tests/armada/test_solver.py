@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from armada_figures import simulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,13 +20,10 @@ from sparring.apps.armada.scenario import Attack, Defender, Scenario, read_pool,
 from sparring.apps.armada.solver import Solver, solve
 from sparring.apps.armada.tabletop import AttackValues, lay_out, with_pool
 from sparring.apps.armada.upgrades import find_effect
-from sparring.data import Batch
 from sparring.games.armada import layout
 from sparring.games.armada.sheets import built_in_ships
 from sparring.games.armada.ships import Ship, find_ship
 from sparring.learn.agent import find_player
-from sparring.learn.arena import play_games
-from sparring.native.streams import new_streams
 from sparring.rules.compiled import rules_of
 
 SHIPS = built_in_ships()
@@ -191,17 +189,6 @@ class Best:
             return layout.DONE
         step = (record["round"] - self.first) * self.attacks + record["slot"]
         return np.nanargmax(self.values[step].of_actions(state) * (-1 if mover else 1))
-
-
-def simulate(question, player, games, deck):
-    start = lay_out(question, question.attacks)
-    states = np.tile(start.state, (games, 1))
-    start.game.records(states)["deck"] = deck
-    streams = {"dice": new_streams(games, 0), "stream": new_streams(games, 1)}
-    starts = Batch(
-        streams, state=states, ply=np.zeros(games, int), seating=np.zeros((games, 2), int)
-    )
-    return (play_games(rules_of(start.game), [player], starts).scores[:, 0] > 0).mean()
 
 
 def test_the_solvers_policy_earns_its_number_in_the_game():

@@ -126,6 +126,7 @@ def advise(
     attacks: Attacks,
     pool: Annotated[str, Option("--dice", help="On the table, like 'red double, 2 blue hit'.")],
     locked: Annotated[str | None, Option(help="Tokens, or none: asks for the defence.")] = None,
+    spent: Annotated[str | None, Option(help="Tokens already spent in this attack.")] = None,
     current: Annotated[int, Option(help="Which of the round's attacks this is.")] = 1,
     zone: Zone = "front",
     rounds: Rounds = 1,
@@ -147,13 +148,14 @@ def advise(
     from sparring.apps.armada.scenario import read_pool, read_tokens
     from sparring.learn.display import announcing_compilation
 
-    table = read_pool(pool), None if locked is None else read_tokens(locked)
+    rolled = read_pool(pool)
+    held, gone = (None if text is None else read_tokens(text) for text in (locked, spent))
     with announcing_compilation():
         if run:
             from sparring.apps.armada.lifetime import LifetimeModel
 
             estimate = LifetimeModel.load(run).kill_probability
-        found = advice.advise(scenario, *table, current, estimate)
+        found = advice.advise(scenario, rolled, held, gone, current, estimate)
     lines = [f"For the {found.side}, best first:", "   Kill   Costs" + "   Model" * bool(run)]
     for option in found.options[:most]:
         figures = [option.kill_probability, option.cost] + [option.estimate] * bool(run)

@@ -49,6 +49,16 @@ def run_rule(game: Game, rule: Callable[..., Any], *arguments: Any) -> Any:
         raise RulesError(f"The rules of {game.name} failed. {locate(error)}") from error
 
 
+def read_with(game: Game, reader: Callable[[str, Any], Any], text: str, state: PlainState) -> Any:
+    """Like `run_rule`, but a `ValueError` is the text's fault and not the rules'."""
+    try:
+        return run_rule(game, reader, text, state)
+    except RulesError as error:
+        if isinstance(error.__cause__, ValueError):
+            raise SparringError(str(error.__cause__)) from error.__cause__
+        raise
+
+
 def start_of(game: Game) -> Array:
     """The first state, uint64 [words]."""
     words = np.zeros(game.words, np.uint64)

@@ -16,7 +16,7 @@ from sparring.rules.adapters import OVER
 from sparring.rules.calls import DEAL_SEEDS
 from sparring.rules.compiled import rules_of
 from sparring.rules.game import CHANCE, DEAL, Game
-from sparring.rules.plain import PlainState, action_text, run_rule
+from sparring.rules.plain import PlainState, action_text, read_with, run_rule
 from sparring.rules.referee import breach
 
 MAX_MOVES = 100_000  # in one position, counting the unfinished ones
@@ -41,7 +41,7 @@ class Position:
         try:
             if game.read_position and not position._begins(moves):
                 state = position.state.copy()
-                game.read_position(text.strip(), PlainState(game.dtype, state))
+                read_with(game, game.read_position, text.strip(), PlainState(game.dtype, state))
                 return Position(game, state)
             for move in position._apart(moves):
                 position = position.play(move)
@@ -165,7 +165,7 @@ class Position:
         game, sizes = self.game, (DEAL_SEEDS,) if self.mover == DEAL else self.game.parts
         try:
             if game.read_move and self.mover != DEAL:
-                parts = list(game.read_move(move, self._plain()))
+                parts = list(read_with(game, game.read_move, move, self._plain()))
             elif re.fullmatch("/".join([r"\d{1,10}"] * len(sizes)), move):
                 parts = [int(part) - 1 for part in move.split("/")]
             else:

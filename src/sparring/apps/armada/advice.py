@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sparring.apps.armada.effects import first_rolls
 from sparring.apps.armada.problem import TooBigError
 from sparring.apps.armada.scenario import Scenario
 from sparring.apps.armada.solver import Solver
@@ -39,20 +40,23 @@ def advise(
     scenario: Scenario,
     pool: Array,
     locked: Array | None = None,
+    spent: Array | None = None,
     attack: int = 1,
     estimate: Estimate | None = None,
 ) -> Advice:
     """For the round's `attack`, from 1, once any effects have changed its dice.
 
-    Without `locked` tokens, accuracies in the `pool` make it the attacker's turn to choose.
+    Without `locked` or `spent` tokens, accuracies in the `pool` make it the attacker choose.
     """
     if not 1 <= attack <= len(scenario.attacks):
         raise SparringError(f"The attack on the table is one of 1 to {len(scenario.attacks)}.")
+    if not first_rolls(scenario.attacks[attack - 1]):
+        raise SparringError("The attack on the table has no dice at its range.")
     if locked is not None and (locked.ravel() > scenario.defender.tokens).any():
         raise SparringError("A locked token is not one that the defender has. Is its colour right?")
     # As the fight's last attack, so that the game readies no tokens: the solver knows when to.
     alone = lay_out(replace(scenario, rounds=1), [scenario.attacks[attack - 1]])
-    start, exact, guesses = with_pool(alone, pool, locked), None, None
+    start, exact, guesses = with_pool(alone, pool, locked, spent), None, None
     lines = list(_lines(start))
     try:
         solver = Solver(scenario)
@@ -62,7 +66,7 @@ def advise(
         if estimate is None:
             raise
     if estimate:
-        whole = with_pool(_for_the_model(scenario, attack), pool, locked)
+        whole = with_pool(_for_the_model(scenario, attack), pool, locked, spent)
         states = np.array([whole.after(*line[:-1]).state for line in lines])
         guesses = estimate(states, np.array([line[-1] for line in lines]))
 

@@ -20,6 +20,7 @@ from sparring.native import Array
 
 # Beyond these a problem is refused.
 MAX_DICE = 24  # in an attack
+MAX_TOKENS = 8
 MAX_GRAPH = 300_000  # nodes visited
 MAX_TABLE = 500_000  # numbers
 MAX_VALUES = 40_000_000  # numbers, for all of a graph's nodes
@@ -63,7 +64,7 @@ class Problem:
             2 * _dice(each) - each.gathered[BLUE] for each in scenario.attacks
         )  # damage
         states = (defender.hull + defender.shields[0]) * np.prod(np.add(defender.shields[1:], 1))
-        if dice > MAX_DICE or states * self._most > MAX_TABLE:
+        if dice > MAX_DICE or sum(defender.tokens) > MAX_TOKENS or states * self._most > MAX_TABLE:
             raise self.too_big()
         self.full, self.bare = (
             Hulls(defender, self._most, beside, scenario.criticals) for beside in (True, False)

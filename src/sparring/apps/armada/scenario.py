@@ -125,9 +125,11 @@ def read_tokens(text: str) -> Array:
 
 def read_pool(text: str) -> Array:
     """Like "red double, 2 blue accuracy, black hit+crit". Counts by [colour, face]."""
-    words = re.sub(r"hit\W*(and\W*)?crit", "hitcrit", text.lower().replace(",", " comma "))
-    words = re.sub(r"double\W*hits?|hit\+hit", "double", words).replace("comma", ",")
-    pool = _read_counts(words.replace("accuracies", "accuracy"), COLOURS, FACES, None)
+    words = re.sub(r"hit ?([+/&-]|and)? ?crit", "hitcrit", text.lower())
+    words = re.sub(r"double[ -]?hit|hit ?\+ ?hit", "double", words).replace(
+        "accuracies", "accuracy"
+    )
+    pool = _read_counts(words, COLOURS, FACES, None)
     for colour, face in np.argwhere((pool > 0) & (SIDES == 0)):
         raise SparringError(f"A {COLOURS[colour]} die has no {FACES[face]} face.")
     return pool
@@ -136,30 +138,35 @@ def read_pool(text: str) -> Array:
 def _read_counts(
     text: str, rows: tuple[str, ...], columns: tuple[str, ...], default: int | None
 ) -> Array:
-    """Each column's name, after an optional count and its row's name.
+    """Between commas: a column's name and, in any order, perhaps a row's name and a count.
 
     Without a `default` row, the last one named holds.
     """
-    counts, row, number = np.zeros((len(rows), len(columns)), int), default, 1
-    for word in re.findall(r"\d+|[^\W\d_]+", text):
-        named = [name for name in columns if name.startswith(word.removesuffix("s") or word)]
-        named = [name for name in named if name == word.removesuffix("s")] or named
-        if word.isdecimal():
-            number = int(word[:9])
-        elif word in rows:
-            row = rows.index(word)
-        elif len(named) != 1 or len(word) < 3:
-            raise unknown("word", word, [*rows, *columns])
-        elif row is None:
-            raise SparringError(f"Give a colour before {word!r}: {', '.join(rows)}.")
-        else:
-            counts[row, columns.index(named[0])] += number
-            row, number = row if default is None else default, 1
-    if number != 1 or counts.sum() > MAX_DICE:
-        raise SparringError(
-            f"In {text[:80]!r}, a count comes first, and all are at most {MAX_DICE}."
-        )
+    counts, row = np.zeros((len(rows), len(columns)), int), default
+    for entry in filter(str.strip, re.split("[,;]", text)):
+        words = [word for word in re.findall(r"\d+|[^\W\d_]+", entry) if word != "x"]
+        numbers = [int(word[:9]) for word in words if word.isdecimal()]
+        named = [rows.index(word) for word in words if word in rows]
+        things = [_column(w, rows, columns) for w in words if not w.isdecimal() and w not in rows]
+        if len(things) != 1 or numbers[1:] or named[1:]:
+            example = f"2 {rows[0]} {columns[1]}, {rows[1]} {columns[2]}"
+            raise SparringError(f"Put commas between them, as in {example!r}: not {entry[:60]!r}.")
+        row = named[0] if named else row if default is None else default
+        if row is None:
+            raise SparringError(f"Give a colour for {entry[:60]!r}: {', '.join(rows)}.")
+        counts[row, things[0]] += numbers[0] if numbers else 1
+    if counts.sum() > MAX_DICE:
+        raise SparringError(f"There can be at most {MAX_DICE} of them, not {counts.sum()}.")
     return counts
+
+
+def _column(word: str, rows: tuple[str, ...], columns: tuple[str, ...]) -> int:
+    """By its name, its plural, or three letters or more of its start."""
+    stem = word.removesuffix("s")
+    found = [stem] if stem in columns else [n for n in columns if n.startswith(stem) and stem[2:]]
+    if len(found) != 1:
+        raise unknown("word", word, [*rows, *columns])
+    return columns.index(found[0])
 
 
 def _read_shields(ship: Ship, zone: str, text: str) -> dict[str, int]:

@@ -47,13 +47,21 @@ def lay_out(scenario: Scenario, attacks: Sequence[Attack], slot: int = 0) -> Pos
     return Position(game, words)
 
 
-def with_pool(position: Position, pool: Array, locked: Array | None = None) -> Position:
-    """With these dice on the table: at the locks, or given those, at the defence."""
+def with_pool(
+    position: Position, pool: Array, locked: Array | None = None, spent: Array | None = None
+) -> Position:
+    """With these dice on the table: at the locks, or given those, at the defence.
+
+    `locked` and `spent` count tokens by [kind, state].
+    """
     words = position.state.copy()
     state: State = PlainState(position.game.dtype, words)
     state.pool, state.unrolled, state.picks = pool, 0, 0
     state.locked = 0 if locked is None else locked
-    state.phase = layout.LOCK if locked is None and fight.has_lock(state) else layout.DEFEND
+    state.spent = 0 if spent is None else spent.any(axis=1)
+    state.phase = (
+        layout.LOCK if locked is None and spent is None and fight.has_lock(state) else layout.DEFEND
+    )
     return Position(position.game, words)
 
 

@@ -26,6 +26,7 @@ from sparring.nets.network import load_weights, weights_of
 from sparring.nets.novelty import Novelty
 from sparring.nets.optimizer import Optimizer
 from sparring.rules import Game
+from sparring.rules.plain import run_rule
 from sparring.rules.survey import survey
 
 EVALUATION_GAMES = 10_000
@@ -57,11 +58,8 @@ class Ppo(Trainer[PpoSettings]):
 
     def iterate(self) -> dict[str, Any]:
         progress, losses, tally = self.progress, [], _Tally(self.game)
-        games, positions, is_over = (
-            progress.games,
-            progress.positions,
-            self.schedule.new_iteration(),
-        )
+        games, positions = progress.games, progress.positions
+        is_over = self.schedule.new_iteration()
         while not tally.batches or not is_over(progress.positions - positions):
             with self.timing("self_play"):
                 rows, cut_short = self._play()
@@ -136,7 +134,7 @@ class Ppo(Trainer[PpoSettings]):
         if self.novelty and episodes.steps:
             self._reward_novelty(self.novelty, episodes)
         if rows := Batch.cat(episodes.steps):
-            rows.matters = self.game.parts_that_matter(rows.move)
+            rows.matters = run_rule(self.game, self.game.parts_that_matter, rows.move)
             rows.log_probability = (rows.log_probability * rows.matters).sum(axis=1)
         return rows
 
@@ -176,11 +174,8 @@ class Ppo(Trainer[PpoSettings]):
             for indices in np.resize(random.permutation(len(rows)), shape):
                 decayed = self.schedule.next_rate()
                 rate = settings.learning_rate if self.plain else decayed
-                losses.append(
-                    descend(
-                        self.optimizer, rows[indices], self._losses, rate, self.pool, self.threads
-                    )
-                )
+                some, workers = rows[indices], (self.pool, self.threads)
+                losses.append(descend(self.optimizer, some, self._losses, rate, *workers))
         return losses
 
     def _losses(self, rows: Batch) -> tuple[Tensor, float, float]:

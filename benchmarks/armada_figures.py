@@ -1,8 +1,9 @@
 """Armada: the time that commands take, and learned models graded by the solver.
 
-    python benchmarks/armada.py commands
-    python benchmarks/armada.py agent --minutes 5
-    python benchmarks/armada.py lifetime --minutes 5
+    python benchmarks/armada_figures.py commands
+    python benchmarks/armada_figures.py deck
+    python benchmarks/armada_figures.py agent --minutes 5
+    python benchmarks/armada_figures.py lifetime --minutes 5
 
 Grading is on jousts between pairs of ships that training never draws, with exact odds from 0.1 to
 0.9, at the decisions that the heuristic meets in them.
@@ -14,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -23,14 +25,16 @@ from sparring.apps.armada.episodes import log_episodes
 from sparring.apps.armada.lifetime import LifetimeModel, train_lifetime
 from sparring.apps.armada.scenario import Attack, Defender, Scenario
 from sparring.apps.armada.solver import Solver, solve
-from sparring.apps.armada.tabletop import AttackValues, joust
+from sparring.apps.armada.tabletop import AttackValues, joust, lay_out
 from sparring.data import Batch
 from sparring.games.armada import layout
 from sparring.games.armada.sheets import built_in_ships
 from sparring.games.armada.ships import HUGE
 from sparring.games.loading import load_game
 from sparring.learn.agent import find_player
+from sparring.learn.arena import play_games
 from sparring.native.streams import new_streams
+from sparring.rules.compiled import rules_of
 
 JOUST = {"joust": True, "deck": "replaced", "pairs": "training"}
 DEFENCE = (layout.DEFEND, layout.EVADING, layout.REDIRECTING)
@@ -61,6 +65,28 @@ def time_commands() -> None:
         print(f"odds, {count} a round: {whole:.2f} s for {worst}; solving, median {median:.2f} s")
 
 
+def simulate(question: Scenario, player, games: int, deck: int) -> float:
+    """How often the defender is destroyed in the game. The dice are the same for every deck."""
+    start = lay_out(question, question.attacks)
+    states = np.tile(start.state, (games, 1))
+    start.game.records(states)["deck"] = deck
+    streams = {"dice": new_streams(games, 0), "stream": new_streams(games, 1)}
+    starts = Batch(
+        streams, state=states, ply=np.zeros(games, int), seating=np.zeros((games, 2), int)
+    )
+    return (play_games(rules_of(start.game), [player], starts).scores[:, 0] > 0).mean()
+
+
+def compare_decks(games: int = 200_000) -> None:
+    """The heuristic plays both sides, in the first held-out fights whose odds are not foregone."""
+    player, gaps = find_player(joust(), "heuristic"), []
+    for solver, _ in islice(open_fights(), 10):
+        question = solver.problem.scenario
+        real, replaced = (simulate(question, player, games, deck) for deck in range(2))
+        gaps.append(abs(real - replaced))
+    print(f"A real deck changes the chance of a kill by at most {max(gaps):.4f}")
+
+
 def scenario_of(record: np.void) -> Scenario:
     first, second = (built_in_ships()[number] for number in record["ship"])
     arcs = first.around(first.ring[record["facing"][0]])[: record["arcs"][0]]
@@ -68,29 +94,29 @@ def scenario_of(record: np.void) -> Scenario:
     return Scenario(Defender.read(second, second.ring[record["facing"][1]]), attacks, rounds=6)
 
 
-def graded_decisions(fights: int) -> Iterator[Batch]:
-    """For each fight, its decisions: `state`, and the exact kill probability by action."""
+def open_fights(episodes: int = 2000) -> Iterator[tuple[Solver, np.ndarray]]:
+    """Those of some held-out fights whose exact odds are from 0.1 to 0.9, with their states."""
     game = load_game("armada", **JOUST | {"pairs": "held-out"})
-    rows = log_episodes(game, find_player(game, "heuristic"), 20 * fights, 0, 7)
-    for episode in range(20 * fights):
+    rows = log_episodes(game, find_player(game, "heuristic"), episodes, 0, 7)
+    for episode in range(episodes):
         states = rows.state[rows.episode == episode]
-        records = game.records(states)
-        scenario = scenario_of(records[0])
-        if scenario.defender.ship.size == HUGE:
-            continue
-        solver, defender = Solver(scenario), scenario.defender
-        if not 0.1 <= solver.value(0, solver.problem.start, defender.hull, defender.shields) <= 0.9:
-            continue
-        chosen = np.isin(records["phase"], (layout.LOCK, *DEFENCE))
-        steps = records["round"] * len(scenario.attacks) + records["slot"]
-        values = {step: AttackValues(solver, step) for step in np.unique(steps).tolist()}
-        exact = [
-            values[step].of_actions(state)
-            for step, state in zip(steps[chosen], states[chosen], strict=True)
-        ]
-        yield Batch(state=states[chosen], exact=exact)
-        if (fights := fights - 1) == 0:
-            return
+        scenario = scenario_of(game.records(states)[0])
+        if (defender := scenario.defender).ship.size != HUGE:
+            solver = Solver(scenario)
+            if 0.1 <= solver.value(0, solver.problem.start, defender.hull, defender.shields) <= 0.9:
+                yield solver, states
+
+
+def graded_decisions(fights: int) -> Batch:
+    """`state`, and the `exact` kill probability by action."""
+    graded = []
+    for solver, states in islice(open_fights(20 * fights), fights):
+        for state, record in zip(states, joust().records(states), strict=True):
+            if record["phase"] in (layout.LOCK, *DEFENCE):
+                step = record["round"] * len(solver.problem.scenario.attacks) + record["slot"]
+                exact = AttackValues(solver, int(step)).of_actions(state)
+                graded.append({"state": state, "exact": exact})
+    return Batch.stack(graded)
 
 
 def given_away(player, rows: Batch) -> float:
@@ -113,7 +139,7 @@ def mean_error(model: LifetimeModel, rows: Batch) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["commands", "agent", "lifetime"])
+    parser.add_argument("what", choices=["commands", "deck", "agent", "lifetime"])
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--fights", type=int, default=100)
     parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="for the agent")
@@ -121,7 +147,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.what == "commands":
         return time_commands()
-    rows = Batch.cat(graded_decisions(arguments.fights))
+    if arguments.what == "deck":
+        return compare_decks()
+    rows = graded_decisions(arguments.fights)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(arguments.run or name)
         if arguments.what == "lifetime":
