@@ -18,9 +18,11 @@ PAGES = [
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, sparring):
     session = {}
-    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.M | re.S):
-        if language in ("python", "pdn"):  # a file, or its next part, named in the first line
-            with Path(code.split()[1].rstrip(",")).open("a") as file:
+    for language, name, code in re.findall(
+        r"^```(\w+) ?(\S*)\n(.*?)^```", page.read_text(), re.M | re.S
+    ):
+        if name or language in ("python", "pdn"):  # a file, or its next part
+            with Path(name or code.split()[1].rstrip(",")).open("a") as file:
                 file.write(code)
         elif language == "pycon":
             example = doctest.DocTestParser().get_doctest(code, session, page.name, None, 0)

@@ -13,7 +13,6 @@ from test_training import after_iteration, learned
 from toys import DRAW, LOSS, WIN, Choice, Die, dealt_nim, nim, tree_game
 
 from sparring import Agent, SparringError, export, load_game, train
-from sparring.learn.plan import choose_settings
 from sparring.learn.ppo.choices import (
     Lesson,
     choose,
@@ -25,6 +24,7 @@ from sparring.learn.ppo.choices import (
 from sparring.learn.ppo.deals import holds_out_deals, new_games
 from sparring.learn.ppo.episodes import play_episodes
 from sparring.learn.ppo.policy import Policy
+from sparring.learn.ppo.settings import PpoSettings
 from sparring.learn.training import Interrupted
 from sparring.native.streams import new_streams
 from sparring.rules.compiled import rules_of
@@ -33,7 +33,7 @@ BOUNDS = np.array([0, 2, 5, 9])
 
 
 def policy_for(game, **settings):
-    return Policy(game, choose_settings(game, 1, {"minutes": 1, "learner": "ppo", **settings}))
+    return Policy(game, PpoSettings.choose(game, 1, {"minutes": 1, "learner": "ppo", **settings}))
 
 
 @given(st.integers(0, 2**32))

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from sparring.cli import armada, negotiation, review, rules, runs
+from sparring.cli import armada, dialogue, negotiation, review, rules, runs
 from sparring.errors import SparringError
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(armada.app, name="armada")
+app.add_typer(dialogue.app, name="dialogue")
 app.add_typer(negotiation.app, name="negotiation")
 
 

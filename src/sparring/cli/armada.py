@@ -195,7 +195,7 @@ def train_lifetime(
     minutes: float = 5,
     out: Annotated[Path, Option(metavar="RUN")] = Path("runs/armada-lifetime"),
     agent: Annotated[str, Option(help="Who plays the logged fights.")] = "heuristic",
-    randomness: Annotated[float, Option(help="The chance of a random action.")] = 0.03,
+    randomness: Annotated[float, Option(help="The chance of a random action.")] = 0.01,
     seed: int = 0,
     threads: Threads = None,
     assignments: Assignments = None,

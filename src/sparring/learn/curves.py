@@ -31,8 +31,14 @@ def _measures(line: Line) -> dict[str, Point]:
     return {name: r for name, r in (line["evaluation"] or {}).items() if not isinstance(r, dict)}
 
 
+def ending_in(line: Line, suffix: str) -> dict[str, Any]:
+    """The figures whose names end so, by the rest of their names."""
+    found = (name for name in line if name.endswith(suffix) and line[name] is not None)
+    return {name.removesuffix(suffix): line[name] for name in found}
+
+
 def _ending(suffix: str) -> Callable[[Line], dict[str, Point]]:
-    return lambda line: {n.removesuffix(suffix): line[n] for n in line if n.endswith(suffix)}
+    return lambda line: ending_in(line, suffix)
 
 
 def _parts(figure: str) -> Callable[[Line], dict[str, Point]]:
@@ -46,7 +52,7 @@ def _time_shares(line: Line) -> dict[str, Point]:
 
 _CURVES = [
     ("Strength", "The network's score without search, with 95% intervals.", _scores),
-    ("Evaluation", "The game's own measures, in greedy play.", _measures),
+    ("Evaluation", "Measured apart from training.", _measures),
     (
         "Losses",
         "Their targets move as the agent improves, so they need not fall.",

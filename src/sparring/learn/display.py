@@ -13,6 +13,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from sparring.learn.curves import ending_in
+
 _SECONDS_BETWEEN_LINES = 10
 
 
@@ -85,15 +87,18 @@ class Display:
 
 
 class TrainingDisplay(Display):
+    def __init__(self, quiet: bool = False, episodes: str = "games") -> None:
+        super().__init__(quiet)
+        self._episodes = episodes  # what they are called
+
     def show_iteration(
         self, fraction: float, line: Mapping[str, Any], evaluation: Mapping[str, Any]
     ) -> None:
         minutes, seconds = divmod(round(line["seconds"]), 60)
-        work = f"{minutes}:{seconds:02}  {line['games']:,} games"
-        unit = "simulations" if "simulations_per_second" in line else "games"
-        work += f"  {line[f'{unit}_per_second']:,.0f} {unit}/s"
-        if line["policy_loss"] is not None:
-            work += f"  loss {line['policy_loss']:.3f} policy, {line['value_loss']:.3f} value"
+        unit, speed = next(iter(ending_in(line, "_per_second").items()))
+        work = f"{minutes}:{seconds:02}  {line['games']:,} {self._episodes}  {speed:,.0f} {unit}/s"
+        if losses := ending_in(line, "_loss"):
+            work += f"  loss {', '.join(f'{loss:.3f} {name}' for name, loss in losses.items())}"
         self.show(fraction, work, describe_evaluation(evaluation))
 
 

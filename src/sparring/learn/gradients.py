@@ -20,14 +20,20 @@ Losses = Callable[[Batch], tuple[Tensor, float, float]]
 
 
 def descend(
-    optimizer: Optimizer, rows: Batch, losses: Losses, rate: float, pool: Executor, threads: int
+    optimizer: Optimizer,
+    rows: Batch,
+    losses: Losses,
+    rate: float,
+    pool: Executor,
+    threads: int,
+    rows_a_thread: int = _ROWS_A_THREAD,
 ) -> tuple[float, float]:
     """Learn from one batch. Returns its mean policy loss and value loss.
 
     Python threads each run torch single-threaded on a share. That is as fast as torch's own
     threads, and does not collapse when the cores are shared.
     """
-    threads = max(1, min(threads, len(rows) // _ROWS_A_THREAD))
+    threads = max(1, min(threads, len(rows) // rows_a_thread))
 
     def differentiate(share: Batch) -> tuple[tuple[Tensor, ...], float, float]:
         loss, policy, value = losses(share)

@@ -1,39 +1,47 @@
 """Whether a request to train starts a run, resumes it, extends it, or has nothing to do."""
 
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
-from sparring.errors import SparringError, unknown
-from sparring.learn.alphazero.settings import AlphaZeroSettings
+from sparring.errors import SparringError
 from sparring.learn.checkpoint import Progress
-from sparring.learn.ppo.settings import PpoSettings
 from sparring.learn.run import GameRecord, Run, RunRecord
 from sparring.learn.settings import Settings
-from sparring.rules import Game
-from sparring.search import obstacle
+from sparring.learn.trainer import Trainer, Workshop
 
 MINUTES = 5.0
 _BUDGET = {"minutes", "iterations"}
-SETTINGS: dict[str, type[Settings]] = {"alphazero": AlphaZeroSettings, "ppo": PpoSettings}
 
 
-def choose_settings(game: Game, threads: int, asked: dict[str, Any]) -> Settings:
-    usual = game.settings.get("learner", "ppo" if obstacle(game) else "alphazero")
-    if (learner := str(asked.get("learner", usual)).lower()) not in SETTINGS:
-        raise unknown("learner", learner, SETTINGS)
-    return SETTINGS[learner].choose(game, threads, asked | {"learner": learner})
+class Subject(Protocol):
+    """What a run learns: a game, or a corpus."""
+
+    @property
+    def record(self) -> GameRecord: ...
+
+    @property
+    def source(self) -> Path | None:
+        """The user's own file of rules, if there is one."""
+
+    def require_same(self, run: Run) -> None:
+        """Raise if the run is of something else."""
+
+    def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings: ...
+
+    def trainer(self, settings: dict[str, Any], workshop: Workshop) -> Trainer[Any]: ...
 
 
-def plan_run(run: Run, game: Game, asked: dict[str, Any], threads: int) -> RunRecord | None:
+def plan_run(run: Run, subject: Subject, asked: dict[str, Any], threads: int) -> RunRecord | None:
     """The record that the run should have from now on, or None if it is finished."""
     if run.exists():
-        run.game(game)  # refuses another game
+        subject.require_same(run)
     if not run.checkpoints():  # nothing has been learned, so nothing is fixed yet
-        settings = choose_settings(game, threads, {"minutes": MINUTES, **asked})
-        return _with(RunRecord(game=GameRecord.of(game), asked={}, settings={}), asked, settings)
+        settings = subject.choose_settings(threads, {"minutes": MINUTES, **asked})
+        return _with(RunRecord(game=subject.record, asked={}, settings={}), asked, settings)
 
     record, progress = run.record(), Progress.of(run)
-    old = choose_settings(game, threads, record.settings)
-    new = choose_settings(game, threads, record.asked | asked | _budget(asked, old))
+    old = subject.choose_settings(threads, record.settings)
+    new = subject.choose_settings(threads, record.asked | asked | _budget(asked, old))
     for name in sorted(asked.keys() - _BUDGET, key=lambda name: (name != "learner", name)):
         if getattr(new, name) != getattr(old, name):
             raise SparringError(

@@ -37,7 +37,9 @@ def write_report(run: Run, folder: Path, sections: Sequence[Section] = ()) -> li
         raise SparringError(f"{run.folder} has no metrics yet. Train it first.")
     with reading(run.folder):
         last, figure = metrics[-1], _draw_all(curves(metrics))
-        totals = f"{last['games']:,} games, {last['positions']:,} moves, {last['seconds']:.0f} s."
+        totals = (
+            f"{last['games']:,} episodes and {last['steps']:,} steps in {last['seconds']:.0f} s."
+        )
     settings = (
         f"{name}={value}" for name, value in (record.game.options | record.settings).items()
     )

@@ -87,6 +87,8 @@ class Run:
         from this user's own note, kept outside the run, of the file that they trained it from.
         """
         record = self.record()
+        if record.settings.get("learner") not in ("alphazero", "ppo"):
+            raise SparringError(f"{self.folder} is a run of {record.game.name}, which is no game.")
         if given is None and record.game.built_in and record.game.name in BUILT_IN:
             given = record.game.name
         elif given is None and _note(record).is_file():
@@ -144,11 +146,11 @@ class Run:
         with lock:
             yield
 
-    def write_record(self, record: RunRecord, game: Game) -> None:
-        if isinstance(game.source, Path):
+    def write_record(self, record: RunRecord, rules: Path | None) -> None:
+        if rules:
             _note(record).parent.mkdir(parents=True, exist_ok=True)
             with replacing(_note(record)) as file:
-                file.write(str(game.source).encode())
+                file.write(str(rules).encode())
         with replacing(self.folder / _RECORD) as file:
             tomli_w.dump(record.model_dump(), file)
 

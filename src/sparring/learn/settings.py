@@ -53,13 +53,18 @@ class Settings(Budget):
 
     learner: str
     seed: int = Field(0, ge=0, lt=2**63)
+    batch_size: int = Field(2048, ge=1, le=1_000_000)
+    learning_rate: float = Field(ge=0)
 
+    def changes_for(self, larger: Self, mostly_ahead: bool) -> dict[str, Any]:
+        """What a run takes over, beside the budget, from the settings for a larger one."""
+        return {}
+
+
+class GameSettings(Settings):
     features: int = Field(ge=0, le=16_384)
     width: int = Field(ge=1, le=4096)
     blocks: int = Field(ge=0, le=64)
-
-    batch_size: int = Field(2048, ge=1, le=1_000_000)
-    learning_rate: float = Field(ge=0)
 
     @classmethod
     def choose(cls, game: Game, threads: int, asked: Mapping[str, Any]) -> Self:
@@ -89,10 +94,6 @@ class Settings(Budget):
     def memory_needed(self, game: Game) -> int:
         """A rough estimate of a run's peak, in bytes."""
         raise NotImplementedError
-
-    def changes_for(self, larger: Self, mostly_ahead: bool) -> dict[str, Any]:
-        """What a run takes over, beside the budget, from the settings for a larger one."""
-        return {}
 
     def network_bytes(self, inputs: int, outputs: int) -> int:
         """With its optimiser, and a batch passing through it."""

@@ -13,8 +13,6 @@ from sparring.learn.display import TrainingDisplay
 from sparring.learn.run import Run
 from sparring.learn.schedule import Schedule
 from sparring.learn.settings import Settings
-from sparring.rules import Game
-from sparring.rules.compiled import rules_of
 
 SomeSettings = TypeVar("SomeSettings", bound=Settings)
 
@@ -31,8 +29,10 @@ class Workshop(NamedTuple):
 class Trainer(Generic[SomeSettings]):
     """One spell of training, from the run's newest checkpoint if it has one."""
 
-    def __init__(self, game: Game, settings: SomeSettings, workshop: Workshop) -> None:
-        self.game, self.rules, self.settings = game, rules_of(game), settings
+    def __init__(
+        self, name: str, settings: SomeSettings, workshop: Workshop, memory: int = 0
+    ) -> None:
+        self.name, self.settings, self._memory = name, settings, memory  # in bytes, if it is known
         self.run, self.pool, self.threads, self.display = workshop
         self.progress = Progress.of(self.run)
         self.schedule = Schedule(settings, self.progress)
@@ -95,5 +95,5 @@ class Trainer(Generic[SomeSettings]):
         verb = "Resuming" if self.progress.iteration else "Training"
         budget = f"{settings.minutes:.4g} min" if unit == "seconds" else f"{end:.0f} iterations"
         threads = f"{self.threads} thread{'s' * (self.threads > 1)}"
-        memory = f"about {settings.memory_needed(self.game) / 1e9:.1f} GB"
-        return f"{verb} {self.game.name} in {self.run.folder}: {budget}, {threads}, {memory}."
+        memory = f", about {self._memory / 1e9:.1f} GB" if self._memory else ""
+        return f"{verb} {self.name} in {self.run.folder}: {budget}, {threads}{memory}."

@@ -1,10 +1,6 @@
 """`train`: the way into training, from Python and from the command line."""
 
-import signal
-import threading
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,20 +8,22 @@ from typing import Any
 from sparring.errors import unknown
 from sparring.games.loading import load_game, option_defaults
 from sparring.learn.agent import SIMULATIONS, Agent
+from sparring.learn.alphazero.settings import AlphaZeroSettings
 from sparring.learn.alphazero.trainer import AlphaZero
 from sparring.learn.checkpoint import Progress
+from sparring.learn.course import conduct
 from sparring.learn.display import TrainingDisplay, announcing_compilation
-from sparring.learn.gradients import single_threaded_torch
-from sparring.learn.plan import SETTINGS, plan_run
+from sparring.learn.ppo.settings import PpoSettings
 from sparring.learn.ppo.trainer import Ppo
-from sparring.learn.run import Run
+from sparring.learn.run import GameRecord, Run
+from sparring.learn.settings import GameSettings, Settings
 from sparring.learn.trainer import Trainer, Workshop
 from sparring.machine import thread_count
 from sparring.rules import Game
 from sparring.rules.check import QUICK, check
+from sparring.search import obstacle
 
-_TRAINERS: dict[str, type[Trainer[Any]]] = {"alphazero": AlphaZero, "ppo": Ppo}
-_ECHO_SECONDS = 0.5  # one Ctrl-C may arrive twice: directly, and passed on by a wrapper
+_SETTINGS: dict[str, type[GameSettings]] = {"alphazero": AlphaZeroSettings, "ppo": PpoSettings}
 
 
 @dataclass(frozen=True)
@@ -73,25 +71,29 @@ def train(
         game, run, asked = _find_game(game, out, dict(settings or {}))
         asked |= {name: value for name, value in flags.items() if value is not None}
         check(game, QUICK)
-        if plan_run(run, game, asked, threads) is None:
-            display.note(f"{run.folder} is already finished. A larger budget extends it.")
-            return _outcome(run, game)
-        with run.writing(), single_threaded_torch(threads) as pool:
-            # Again, because another process may have trained it until we had the lock.
-            if record := plan_run(run, game, asked, threads):
-                learner, workshop = (
-                    record.settings["learner"],
-                    Workshop(run, pool, threads, display),
-                )
-                trainer = _TRAINERS[learner](
-                    game, SETTINGS[learner].read(record.settings), workshop
-                )
-                run.write_record(record, game)
-                with _deferring_interrupt() as interrupted:
-                    trainer.train(interrupted)
-                if interrupted.is_set():
-                    raise Interrupted(_outcome(run, game))
+        if conduct(GameSubject(game), run, asked, threads, display):
+            raise Interrupted(_outcome(run, game))
     return _outcome(run, game)
+
+
+class GameSubject:
+    def __init__(self, game: Game) -> None:
+        self.game, self.record = game, GameRecord.of(game)
+        self.source = game.source if isinstance(game.source, Path) else None
+
+    def require_same(self, run: Run) -> None:
+        run.game(self.game)
+
+    def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings:
+        usual = self.game.settings.get("learner", "ppo" if obstacle(self.game) else "alphazero")
+        if (learner := str(asked.get("learner", usual)).lower()) not in _SETTINGS:
+            raise unknown("learner", learner, _SETTINGS)
+        return _SETTINGS[learner].choose(self.game, threads, asked | {"learner": learner})
+
+    def trainer(self, settings: dict[str, Any], workshop: Workshop) -> Trainer[Any]:
+        if settings["learner"] == "ppo":
+            return Ppo(self.game, PpoSettings.read(settings), workshop)
+        return AlphaZero(self.game, AlphaZeroSettings.read(settings), workshop)
 
 
 def _find_game(
@@ -99,7 +101,7 @@ def _find_game(
 ) -> tuple[Game, Run, dict[str, Any]]:
     """The game with its options, its run, and what remains of `asked`: training settings."""
     names = {} if isinstance(source, Game) else option_defaults(source)
-    known = {*names, *(name for kind in SETTINGS.values() for name in kind.model_fields)}
+    known = {*names, *(name for kind in _SETTINGS.values() for name in kind.model_fields)}
     for name in asked.keys() - known:
         raise unknown("setting", name, known)
     options = {name: value for name, value in asked.items() if name in names}
@@ -114,26 +116,3 @@ def _find_game(
 def _outcome(run: Run, game: Game) -> Training:
     totals = {"games", "positions", "seconds", "evaluation", "finished"}
     return Training(game, run.folder, **Progress.of(run).model_dump(include=totals))
-
-
-@contextmanager
-def _deferring_interrupt() -> Iterator[threading.Event]:
-    """Turn a first Ctrl-C into an event. A second one interrupts as usual."""
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
-
-    times: list[float] = []
-
-    def defer(*_: object) -> None:
-        times.append(time.monotonic())
-        interrupted.set()
-        if times[-1] - times[0] > _ECHO_SECONDS:
-            raise KeyboardInterrupt
-
-    before = signal.signal(signal.SIGINT, defer)
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, before)

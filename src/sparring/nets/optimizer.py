@@ -68,7 +68,7 @@ class Optimizer:
 
 
 def _is_hidden_matrix(name: str) -> bool:
-    return name.endswith("weight") and not name.endswith(("head.weight", "embedding.weight"))
+    return "weight" in name and not name.endswith(("head.weight", "embedding.weight"))
 
 
 def _orthogonalize(matrix: Tensor) -> Tensor:

@@ -49,14 +49,28 @@ def one_for_each_phase(game: Game, rows: Batch, random: np.random.Generator) -> 
     """From each episode, one decision on attack effects and one on defence tokens.
 
     A short episode's decisions are likelier to be chosen, and its ships die sooner. So each gets a
-    `weight`: the number of decisions that it stands for.
+    `weight`: the number of decisions that it stands for. `later` is the `state` and `action` with
+    which its ship next starts a defence in the next round, where it `goes_on` so far.
     """
-    phases, chosen = game.records(rows.state)["phase"], []
+    records = game.records(rows.state)
+    phases, chosen = records["phase"], []
     for group in (_EFFECTS, _DEFENCE):
         shuffled = random.permutation(np.flatnonzero(np.isin(phases, group)))
         _, firsts, counts = np.unique(rows.episode[shuffled], return_index=True, return_counts=True)
-        chosen.append(Batch(rows[shuffled[firsts]], weight=counts.astype(np.float32)))
-    return Batch.cat(chosen)
+        chosen.append(Batch(place=shuffled[firsts], weight=counts.astype(np.float32)))
+    samples = Batch.cat(chosen)
+    # Rows are in the order of play, so the first with each time is a round's first defence.
+    times = (2 * rows.episode + defenders(records)) * (ROUNDS + 1) + records["round"]
+    defending = np.flatnonzero(phases == layout.DEFEND)
+    known, firsts = np.unique(times[defending], return_index=True)
+    following = known.searchsorted(times[samples.place] + 1).clip(max=len(known) - 1)
+    later, goes_on = defending[firsts[following]], known[following] == times[samples.place] + 1
+    return Batch(
+        rows[samples.place],
+        weight=samples.weight,
+        goes_on=goes_on,
+        later=Batch(state=rows.state[later], action=rows.action[later]),
+    )
 
 
 def defenders(records: Array) -> Array:

@@ -35,8 +35,9 @@ from sparring.rules.compiled import rules_of
 MODEL = "lifetime.safetensors"
 _EPISODES = 4096  # for each thread at a time
 _BATCHES_BETWEEN_SAVES = 50
+_TRUST, _BATCHES_TO_TRUST = 0.9, 40
 _WINDOW = 300_000  # samples
-_ROWS, _REUSE, _RATE = 2048, 3, 0.004
+_ROWS, _REUSE, _RATE = 2048, 2, 0.004
 
 
 class LifetimeModel:
@@ -73,7 +74,7 @@ class LifetimeModel:
 def train_lifetime(
     minutes: float = 5,
     agent: str = "heuristic",
-    randomness: float = 0.03,
+    randomness: float = 0.01,
     seed: int = 0,
     threads: int | None = None,
     options: dict[str, str] | None = None,
@@ -97,9 +98,21 @@ def train_lifetime(
         rows = log_episodes(game, player, _EPISODES, randomness, seed, number)
         return one_for_each_phase(game, rows, np.random.default_rng([seed, number, 1]))
 
+    def prepare(number: int) -> Batch:
+        """A target is partly the model's own forecast a round later, which has less luck in it."""
+        rows = gather(number)
+        target, later = (
+            np.eye(SURVIVES + 1, dtype=np.float32)[rows.lifetime],
+            rows.later[rows.goes_on],
+        )
+        forecast = LifetimeModel(network).predict(later.state, later.action)
+        trust = _TRUST * min(1, number / _BATCHES_TO_TRUST)
+        target[rows.goes_on] += trust * (forecast - target[rows.goes_on])
+        return Batch(state=rows.state, action=rows.action, weight=rows.weight, target=target)
+
     def losses(rows: Batch) -> tuple[Tensor, float, float]:
         logits = network(_inputs(rows.state, rows.action))[0]
-        each = functional.cross_entropy(logits, torch.from_numpy(rows.lifetime), reduction="none")
+        each = functional.cross_entropy(logits, torch.from_numpy(rows.target), reduction="none")
         loss = each @ torch.from_numpy(rows.weight)
         return loss, 0.0, loss.item()
 
@@ -111,7 +124,7 @@ def train_lifetime(
     with single_threaded_torch(threads) as pool:
         while done < 1:
             fresh = Batch.cat(
-                pool.map(gather, range(1 + number * threads, 1 + (number + 1) * threads))
+                pool.map(prepare, range(1 + number * threads, 1 + (number + 1) * threads))
             )
             samples.add(fresh)
             rate = _RATE * min(1, (1 + number) / 5, (1 - done) / 0.7)

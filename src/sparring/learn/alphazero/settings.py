@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from sparring.learn.alphazero.memory import row_bytes
-from sparring.learn.settings import LIBRARY_BYTES, Budget, Fraction, Settings
+from sparring.learn.settings import LIBRARY_BYTES, Budget, Fraction, GameSettings
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
@@ -24,7 +24,7 @@ _NETWORKS = [
 ]
 
 
-class AlphaZeroSettings(Settings):
+class AlphaZeroSettings(GameSettings):
     precision: Literal["auto", "int8", "fp32"] = "auto"
 
     # Self-play.

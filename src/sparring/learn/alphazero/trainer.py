@@ -26,6 +26,7 @@ from sparring.nets.evaluator import (
     integer_evaluator,
 )
 from sparring.rules import Game
+from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
 from sparring.search import tuning_for
 
@@ -38,7 +39,8 @@ _SMALLEST_WINDOW = 30_000
 
 class AlphaZero(Trainer[AlphaZeroSettings]):
     def __init__(self, game: Game, settings: AlphaZeroSettings, workshop: Workshop) -> None:
-        super().__init__(game, settings, workshop)
+        super().__init__(game.name, settings, workshop, settings.memory_needed(game))
+        self.game, self.rules = game, rules_of(game)
         self.tuning = tuning_for(self.rules)
         self.recipe = Recipe(
             settings.simulations, settings.noise, settings.opening, settings.wander, settings.trace

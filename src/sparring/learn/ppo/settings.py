@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from sparring.errors import SparringError, unknown
-from sparring.learn.settings import LIBRARY_BYTES, Budget, Fraction, Settings
+from sparring.learn.settings import LIBRARY_BYTES, Budget, Fraction, GameSettings
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
@@ -15,7 +15,7 @@ _PLIES_A_BATCH = 40_000
 _EVERY_PART = "all"
 
 
-class PpoSettings(Settings):
+class PpoSettings(GameSettings):
     method: Literal["ppo", "reinforce"] = "ppo"
     network: Literal["mlp", "lstm"] = "mlp"
     shared: bool = True  # one network for all seats

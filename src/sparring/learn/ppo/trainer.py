@@ -26,6 +26,7 @@ from sparring.nets.network import load_weights, weights_of
 from sparring.nets.novelty import Novelty
 from sparring.nets.optimizer import Optimizer
 from sparring.rules import Game
+from sparring.rules.compiled import rules_of
 from sparring.rules.plain import run_rule
 from sparring.rules.survey import survey
 
@@ -41,7 +42,8 @@ class Ppo(Trainer[PpoSettings]):
     """With `method=reinforce`, a moving average stands for the critic and nothing decays."""
 
     def __init__(self, game: Game, settings: PpoSettings, workshop: Workshop) -> None:
-        super().__init__(game, settings, workshop)
+        super().__init__(game.name, settings, workshop, settings.memory_needed(game))
+        self.game, self.rules = game, rules_of(game)
         self.plain = settings.method == "reinforce"
         self.policy = Policy(game, settings)
         # Where nothing is hidden, the policy's own values are as well informed.

@@ -1,0 +1,1 @@
+"""Dialogue corpora, batches of similar length, and a negotiator that talks."""

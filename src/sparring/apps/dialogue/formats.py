@@ -1,0 +1,159 @@
+"""Four file formats, each read as a stream of records. docs/dialogue.md describes them."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from sparring.apps.dialogue.deals import SELECTION, THEM, YOU, Deal, Hand
+
+_FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
+_ESCAPES = {"\\t": "\t", "\\n": "\n", "__PIPE__": "|"}
+_DEAL_TAGS = ("input", "dialogue", "output", "partner_input")
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    labels: tuple[str, ...] = ()  # the right replies; none for a last word that got no reply
+    candidates: tuple[str, ...] = ()
+    reward: float = 0.0
+    extra: Mapping[str, str] = field(default_factory=dict)  # any other fields
+
+
+class Record(NamedTuple):
+    """The examples of one or more lines, which can be read again by themselves."""
+
+    examples: list[Example]
+    opens: bool = False  # whether an episode starts with it, whatever came before
+    closes: bool = False  # whether the episode ends with it
+    deal: Deal | None = None
+    ahead: int = 0  # lines that have been read beyond it
+
+
+# Lines that are not blank, without their endings, to records. A fault is a ValueError.
+Reader = Callable[[Iterable[str]], Iterator[Record]]
+
+
+def read_parlai(lines: Iterable[str]) -> Iterator[Record]:
+    for line in lines:
+        fields: dict[str, str] = {}
+        for entry in filter(str.strip, line.split("\t")):
+            name, colon, value = entry.partition(":")
+            if not colon or (name := name.strip().lower()) in fields:
+                fault = "comes twice" if colon else "is not NAME:VALUE"
+                raise ValueError(f"The field {entry[:40]!r} {fault}.")
+            fields[name] = value
+        labels = fields.pop("labels", None) or fields.pop("eval_labels", None)
+        if "text" not in fields or labels is None:
+            raise ValueError(f"The field {'labels' if 'text' in fields else 'text'} is missing.")
+        if (done := fields.pop("episode_done", "").strip().lower()) not in _FLAGS:
+            raise ValueError(f"episode_done must be True or False, not {done[:40]!r}.")
+        example = Example(
+            _unescape(fields.pop("text")),
+            tuple(map(_unescape, labels.split("|"))),
+            tuple(map(_unescape, _listed(fields.pop("label_candidates", "")))),
+            _reward(fields.pop("reward", "")),
+            {name: _unescape(value) for name, value in fields.items()},
+        )
+        yield Record([example], closes=_FLAGS[done])
+
+
+def read_fbdialog(lines: Iterable[str]) -> Iterator[Record]:
+    context, reward, last, opens = list[str](), 0.0, -1, True
+    for line in lines:
+        if not (found := re.fullmatch(r"\s*(\d{1,9})(?: (.*))?", line)):
+            raise ValueError("A line must start with its number and a space.")
+        parts = [
+            part.strip().replace("\\n", "\n") for part in (found[2] or "").rstrip().split("\t")
+        ]
+        if len(parts) > 4:
+            raise ValueError("A line has at most text, labels, reward and candidates.")
+        text, labels, gain, candidates = parts + [""] * (4 - len(parts))
+        if int(found[1]) <= last:
+            if context:
+                yield Record([Example("\n".join(context), reward=reward)], opens, ahead=1)
+            context, reward, opens = [], 0.0, True
+        context.append(text)
+        reward, last = reward + _reward(gain), int(found[1])
+        if labels:
+            example = Example("\n".join(context), _listed(labels), _listed(candidates), reward)
+            yield Record([example], opens)
+            context, reward, opens = [], 0.0, False
+    if context:
+        yield Record([Example("\n".join(context), reward=reward)], opens)
+
+
+def read_conversations(lines: Iterable[str]) -> Iterator[Record]:
+    for line in lines:
+        try:
+            turns = [turn for turns in json.loads(line)["dialog"] for turn in turns]
+            texts = [turn["text"] for turn in turns if turn.get("id") != "context"]
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise ValueError(f"It is not JSON: {getattr(error, 'msg', 'too deep')}.") from None
+        except (AttributeError, KeyError, TypeError):
+            raise ValueError("It needs `dialog`: a list of lists of turns with `text`.") from None
+        if not all(isinstance(text, str) for text in texts):
+            raise ValueError("A turn's `text` must be a string.")
+        yield Record(_paired(texts), opens=True, closes=True)
+
+
+def read_deals(lines: Iterable[str]) -> Iterator[Record]:
+    for line in lines:
+        own, words, output, partner = (_tagged(line, tag) for tag in _DEAL_TAGS)
+        starts = [at for at, word in enumerate(words) if word in (YOU, THEM)]
+        if starts[:1] != [0] or words[-1] != SELECTION:
+            raise ValueError(f"A dialogue starts with {YOU} or {THEM} and ends with {SELECTION}.")
+        turns = [words[start + 1 : end] for start, end in pairwise([*starts, len(words)])]
+        texts = [""] * (words[0] == YOU) + [
+            " ".join(turn).removesuffix("<eos>").strip() for turn in turns
+        ]
+        deal = Deal.read(Hand.read(own), Hand.read(partner), " ".join(words), output)
+        yield Record(_paired(texts), opens=True, closes=True, deal=deal)
+
+
+READERS: dict[str, Reader] = {
+    "parlai": read_parlai,
+    "fbdialog": read_fbdialog,
+    "conversations": read_conversations,
+    "dealornodeal": read_deals,
+}
+
+
+def format_of(first_line: str) -> str:
+    line = first_line.lstrip()
+    if line.startswith("{"):
+        return "conversations"
+    if line.startswith("<input>"):
+        return "dealornodeal"
+    return "fbdialog" if re.match(r"\d+ ", line) else "parlai"
+
+
+def _paired(texts: list[str]) -> list[Example]:
+    return [Example(texts[at], tuple(texts[at + 1 : at + 2])) for at in range(0, len(texts), 2)]
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(text.split("|")) if text else ()
+
+
+def _unescape(text: str) -> str:
+    for escape, character in _ESCAPES.items():
+        text = text.replace(escape, character)
+    return text
+
+
+def _reward(text: str) -> float:
+    try:
+        return float(text.strip() or 0)
+    except ValueError:
+        raise ValueError(f"The reward {text[:40]!r} is not a number.") from None
+
+
+def _tagged(line: str, tag: str) -> list[str]:
+    inside, closed, _ = line.partition(f"<{tag}>")[2].partition(f"</{tag}>")
+    if not closed:
+        raise ValueError(f"<{tag}> ... </{tag}> is missing.")
+    return inside.split()
