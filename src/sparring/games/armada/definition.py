@@ -64,6 +64,7 @@ def game(
         resolve=fight.resolve,
         result=fight.result,
         observe=encoding.observe,
+        settings={"trace": 0.6},  # a result is mostly the luck of the dice
         agents={"heuristic": heuristic},
         move_text=notation.move_text,
         match_move=notation.match_move,
