@@ -78,20 +78,16 @@ def time_buffer(
 
 def time_update(update: Callable, capacity: int) -> float:
     update(np.arange(capacity), random.random(capacity, np.float32) + 0.01)
-    indices, priorities = (
-        random.integers(capacity, size=(64, CALL)),
-        random.random(CALL, np.float32) + 0.01,
-    )
+    indices = random.integers(capacity, size=(64, CALL))
+    priorities = random.random(CALL, np.float32) + 0.01
     return microseconds(lambda: update(indices[random.integers(64)], priorities))
 
 
 def time_sparring(fields: dict, capacity: int) -> Timings:
     for kind in (data.ReplayBuffer, data.PrioritizedReplayBuffer):
         buffer = kind(capacity)
-        add, update = (
-            partial(buffer.add, data.Batch(fields)),
-            getattr(buffer, "update_priorities", None),
-        )
+        add = partial(buffer.add, data.Batch(fields))
+        update = getattr(buffer, "update_priorities", None)
         yield from time_buffer(add, partial(buffer.sample, CALL), capacity, update)
     group = data.ReplayGroup(data.ReplayBuffer(capacity // 256) for _ in range(256))
     for buffer in group.buffers:

@@ -17,9 +17,10 @@ import torch
 
 from sparring.apps.dialogue.corpus import Corpus
 from sparring.apps.dialogue.deals import Hand
+from sparring.apps.dialogue.lessons import read_deals
 from sparring.apps.dialogue.negotiator import Negotiator, Speaker, negotiate
 from sparring.apps.dialogue.teacher import Teacher
-from sparring.apps.dialogue.training import read_deals, train_dialogue
+from sparring.apps.dialogue.training import train_dialogue
 from sparring.apps.dialogue.vocabulary import build_vocabulary
 from sparring.learn.run import Run
 
@@ -54,10 +55,8 @@ def self_play(data: Path, run: Path, count: int) -> None:
 def compare_sorting(data: Path, folder: Path, epochs: int = 3) -> None:
     words = sum(len(deal.dialogue.split()) for deal in read_deals(data / "train.txt"))
     for sort in (True, False):
-        out, settings = (
-            folder / f"sort-{sort}",
-            {"sort": sort, "iterations": epochs, "moves": words},
-        )
+        out = folder / f"sort-{sort}"
+        settings = {"sort": sort, "iterations": epochs, "moves": words}
         done = train_dialogue(
             data / "train.txt", data / "val.txt", out=out, settings=settings, quiet=True
         )

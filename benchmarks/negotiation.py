@@ -14,6 +14,7 @@ from sparring.data import Batch
 from sparring.learn.ppo.deals import new_games
 from sparring.learn.ppo.episodes import play_episodes
 from sparring.learn.ppo.policy import Policy
+from sparring.learn.ppo.settings import PpoSettings
 from sparring.rules.compiled import rules_of
 
 CELLS = [
@@ -39,7 +40,7 @@ def play_without_sieve(policy: Policy, games: Batch) -> np.ndarray:
         games.state[alive], games.ply = rules.step(games.state[alive], actions), games.ply + alive
 
 
-def time_the_sieve(policy: Policy) -> None:
+def time_the_sieve(name: str, policy: Policy) -> None:
     torch.set_num_threads(1)
     games = new_games(rules_of(policy.game), 2048, 0)
     np.testing.assert_allclose(
@@ -49,7 +50,7 @@ def time_the_sieve(policy: Policy) -> None:
         min(timeit.repeat(lambda play=play: play(policy, games), number=5, repeat=5)) / 5
         for play in (play_episodes, play_without_sieve)
     )
-    print(f"2,048 games on one core: {sieved * 1e3:.1f} ms; with dead rows, {whole * 1e3:.1f} ms")
+    print(f"2,048 games, {name}: {sieved * 1e3:.1f} ms; with dead rows, {whole * 1e3:.1f} ms")
 
 
 def main() -> None:
@@ -81,7 +82,9 @@ def main() -> None:
             flush=True,
         )
         if cell == arguments.cells[0]:
-            time_the_sieve(policy)
+            time_the_sieve("trained", policy)
+            untrained = PpoSettings.choose(run.game, 1, {"minutes": 1, "learner": "ppo"})
+            time_the_sieve("untrained", Policy(run.game, untrained))
 
 
 if __name__ == "__main__":

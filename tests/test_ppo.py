@@ -54,10 +54,8 @@ def test_the_gradient_is_that_of_the_clipped_loss(seed):
     logs = torch.stack(
         [p.log_prob(torch.tensor(m)) for p, m in zip(parts, played.move.T, strict=True)]
     )
-    ratio, gain = (
-        ((logs * counted).sum(dim=0) - torch.tensor(before)).exp(),
-        torch.tensor(advantage),
-    )
+    ratio = ((logs * counted).sum(dim=0) - torch.tensor(before)).exp()
+    gain = torch.tensor(advantage)
     expected = -torch.minimum(ratio * gain, ratio.clamp(0.8, 1.2) * gain).sum()
     entropy = torch.tensor(bonus) @ (torch.stack([part.entropy() for part in parts]) * counted)
     (expected - entropy.sum()).backward()

@@ -241,3 +241,15 @@ def test_a_run_finds_its_own_rules_and_refuses_others(tmp_path, monkeypatch):
     rules.write_text(RULES.replace("<= 0", "<= 1"))
     with pytest.raises(SparringError, match="other rules"):
         Agent.load(out)
+
+
+def test_a_ppo_run_at_format_1_opens_and_resumes(tmp_path):
+    shutil.copytree(Path(__file__).parent / "runs/format-1-ppo", tmp_path / "run")
+    assert Agent.load(tmp_path / "run").move("7; 4").startswith("keep")
+    stored = Progress.of(Run(tmp_path / "run"))
+    longer = {"iterations": stored.iteration + 1}
+    resumed = train("negotiation", out=tmp_path / "run", settings=longer, quiet=True)
+    assert resumed.evaluation["joint_share"] == pytest.approx(
+        stored.evaluation["joint_share"], abs=0.03
+    )
+    assert resumed.games > stored.games

@@ -223,10 +223,8 @@ def test_novelty_falls_on_what_has_been_seen():
     game = load_game("armada")
     rows = log_episodes(game, find_player(game, "random"), 40, 0, 0)
     everything = rules_of(game).observe(rows.state, 0)
-    novelty, (seen, unseen) = (
-        Novelty(everything),
-        (everything[rows.episode % 2 == n] for n in (0, 1)),
-    )
+    novelty = Novelty(everything)
+    (seen, unseen) = (everything[rows.episode % 2 == n] for n in (0, 1))
     before, optimizer = novelty(torch.tensor(seen)).mean().item(), Optimizer(novelty)
     for _ in range(200):
         gradients = torch.autograd.grad(novelty(torch.tensor(seen)).mean(), optimizer.parameters)

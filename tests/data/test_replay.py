@@ -199,10 +199,8 @@ def test_n_step_returns_of_slices_and_of_a_reward_for_each_seat():
 
 
 def test_priorities_give_their_shares_also_after_many_updates():
-    buffer, random = (
-        filled([0, 1, 2], 7, PrioritizedReplayBuffer, alpha=1, beta=1),
-        np.random.default_rng(0),
-    )
+    buffer = filled([0, 1, 2], 7, PrioritizedReplayBuffer, alpha=1, beta=1)
+    random = np.random.default_rng(0)
     for _ in range(2):
         buffer.update_priorities([0, 1, 2], [0, 1, 3])
         rows, _ = buffer.sample(100_000)

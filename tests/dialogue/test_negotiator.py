@@ -5,6 +5,7 @@ import math
 import os
 import signal
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,9 +14,10 @@ from test_training import after_iteration, learned
 
 from sparring import Agent, SparringError
 from sparring.apps.dialogue.deals import ITEMS, Hand, random_hands, scores
+from sparring.apps.dialogue.lessons import read_deals
 from sparring.apps.dialogue.model import hand_array
 from sparring.apps.dialogue.negotiator import Negotiator, Speaker, negotiate
-from sparring.apps.dialogue.training import read_deals, train_dialogue
+from sparring.apps.dialogue.training import train_dialogue
 
 SMALL = {"width": 48, "moves": 3000, "least": 1, "batch_size": 32, "dropout": 0.1}
 
@@ -68,10 +70,8 @@ def test_perplexity_reaches_that_of_the_language_and_is_counted_by_all_the_words
 
 
 def test_it_agrees_with_itself_and_rollouts_ask_for_the_best_kind(trained):
-    speaker, hands = (
-        Speaker.load(trained[0]),
-        [Hand((1, 2, 3), (0, 5, 0)), Hand((1, 2, 3), (1, 0, 3))],
-    )
+    speaker = Speaker.load(trained[0])
+    hands = [Hand((1, 2, 3), (0, 5, 0)), Hand((1, 2, 3), (1, 0, 3))]
 
     def results(rollouts):
         return [
@@ -130,3 +130,10 @@ def test_a_run_resumes_exactly_is_reported_and_keeps_to_its_corpus(
 def test_the_command_gives_the_perplexity(sparring, files):
     flags = ("--valid", files[1], "--set=iterations=1", "--set=moves=100", "--json")
     assert json.loads(sparring("dialogue", "train", files[0], *flags)[1])["perplexity"] > 1
+
+
+def test_a_run_at_format_1_opens():
+    speaker = Speaker.load(Path(__file__).parents[1] / "runs/format-1-dialogue")
+    assert (
+        Negotiator(speaker, Hand((1, 2, 3), (0, 5, 0)), False).speak().startswith("give me every")
+    )

@@ -17,6 +17,7 @@ from sparring.native.streams import new_streams
 from sparring.rules import CHANCE, Game, Position
 from sparring.rules.compiled import rules_of
 
+_MOST_LISTED = 20
 _HELP = "Type a move, or hint, undo or quit."
 
 
@@ -51,7 +52,7 @@ def _play(agent: Agent, seat: int, turns: list[_Turn]) -> None:
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     console.print(f"You have seat {seat} in {agent.game.name}. {_HELP}")
 
-    def announce(text: str) -> None:
+    def announce(text: str | Text) -> None:
         if not agent.game.hidden:  # otherwise only the drawing knows what may be shown
             console.print(text)
 
@@ -59,8 +60,11 @@ def _play(agent: Agent, seat: int, turns: list[_Turn]) -> None:
     while not (position := turns[-1].position).over:
         if position.mover < 0:
             [outcome] = rules_of(agent.game).random_actions(position.state[None], stream)
-            announce(f"Chance gives {outcome + 1}." if position.mover == CHANCE else "A deal.")
-            turns.append(_Turn(position.after(outcome), str(outcome + 1)))
+            turns.append(turn := _Turn(position.after(outcome), position.text_of(int(outcome))))
+            if position.mover == CHANCE:
+                announce(f"Chance gives {turn.move}.")
+            elif turn.position.mover != seat:  # otherwise it is about to be drawn
+                announce(_drawing(turn.position))
         elif position.mover != seat:
             move = agent.move(position)
             announce(f"Seat {position.mover} plays {move}.")
@@ -78,6 +82,8 @@ def _take_turn(console: Console, agent: Agent, turns: list[_Turn]) -> bool:
     earlier = [at for at, turn in enumerate(turns[:-1]) if turn.position.mover == position.mover]
     listed = position.moves if len(position.game.parts) == 1 else ()
     console.print(_drawing(position))
+    if position.game.move_text and 0 < len(listed) <= _MOST_LISTED:
+        console.print(f"You can play: {', '.join(listed)}")
     while True:
         try:
             text = console.input("Your move: ").strip()

@@ -81,6 +81,7 @@ class Game:
     settings: Mapping[str, Any] = field(default_factory=dict)  # for training, in place of defaults
 
     move_text: Callable[[State, Any], str] | None = None  # by default, the action counted from 1
+    outcome_text: Callable[[State, int], str] | None = None  # likewise
     match_move: Callable[[str, str], bool] | None = None  # (as typed, a move's text): is it meant?
     read_move: Callable[[str, State], Sequence[int]] | None = None  # text to a move's parts
     read_position: Callable[[str, State], None] | None = None  # by default, the moves so far

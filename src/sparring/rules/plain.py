@@ -7,7 +7,7 @@ import numpy as np
 
 from sparring.errors import RulesError, SparringError, locate
 from sparring.native import Array
-from sparring.rules.game import Game
+from sparring.rules.game import CHANCE, Game
 
 
 class PlainState:
@@ -75,10 +75,12 @@ def plain_action(game: Game, action: int) -> Any:
     return np.array(np.unravel_index(action, game.parts)) if len(game.parts) > 1 else action
 
 
-def action_text(game: Game, state: PlainState, action: int, chosen: bool) -> str:
-    """The name of an action that a seat has `chosen`, or else of a chance outcome."""
-    if chosen and game.move_text:
+def action_text(game: Game, state: PlainState, action: int, mover: int) -> str:
+    """The name of a seat's action, a chance outcome or a deal."""
+    if mover == CHANCE and game.outcome_text:
+        return str(run_rule(game, game.outcome_text, state, action))
+    if mover >= 0 and game.move_text:
         return str(run_rule(game, game.move_text, state, plain_action(game, action)))
-    if chosen and len(game.parts) > 1:
+    if mover >= 0 and len(game.parts) > 1:
         return "/".join(str(part + 1) for part in plain_action(game, action))
     return str(action + 1)

@@ -81,7 +81,7 @@ class Position:
 
     @cached_property
     def moves(self) -> dict[str, tuple[int, ...]]:
-        """The actions of each legal move, by its text. Chance outcomes are counted from 1."""
+        """The actions of each legal move or chance outcome, by its text."""
         if len(self.game.parts) > 1 and self.mover >= 0:
             raise SparringError(
                 f"The moves of {self.game.name} have several parts, so cannot be listed."
@@ -140,7 +140,7 @@ class Position:
         return self.after(*self.moves[self.name(move)])
 
     def text_of(self, action: int) -> str:
-        return action_text(self.game, self._plain(), action, self.mover >= 0)
+        return action_text(self.game, self._plain(), action, self.mover)
 
     def after(self, *actions: int) -> Position:
         """The position after a move's actions, a chance outcome or a deal's seed, unchecked."""
@@ -186,7 +186,7 @@ class Position:
         """Each action, its text, and the position after it if the move goes on from there."""
         game, rules, state = self.game, rules_of(self.game), self._plain()
         actions = np.flatnonzero((self.turn.odds if self.mover == CHANCE else self.turn.legal)[0])
-        texts = [action_text(game, state, action, self.mover >= 0) for action in actions.tolist()]
+        texts = [action_text(game, state, action, self.mover) for action in actions.tolist()]
         following: list[Position | None] = [None] * len(actions)
         if game.continuing and self.mover >= 0:
             states = rules.step(self.state[None].repeat(len(actions), axis=0), actions)

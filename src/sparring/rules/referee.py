@@ -186,7 +186,7 @@ def _moves_text(game: Game, plies: Sequence[Ply]) -> str:
     for ply in plies:
         state = PlainState(game.dtype, ply.state.copy())
         text += "" if game.continuing and np.any(state[game.continuing]) else game.separator
-        text += action_text(game, state, ply.action, ply.mover >= 0)
+        text += action_text(game, state, ply.action, ply.mover)
     return (
         text.removeprefix(game.separator)
         if len(text) <= _LONGEST_TEXT

@@ -36,6 +36,7 @@ MODEL = "lifetime.safetensors"
 _EPISODES = 4096  # for each thread at a time
 _BATCHES_BETWEEN_SAVES = 50
 _TRUST, _BATCHES_TO_TRUST = 0.9, 40
+_OPTIONS = {"joust": True, "worn": True, "deck": "replaced"}
 _WINDOW = 300_000  # samples
 _ROWS, _REUSE, _RATE = 2048, 2, 0.004
 
@@ -88,9 +89,7 @@ def train_lifetime(
     """
     if not 0 < minutes <= 525_600 or seed < 0:
         raise SparringError("The minutes must be more than 0, and the seed 0 or more.")
-    game = load_game(
-        "armada", **{"joust": True, "worn": True, "deck": "replaced", **(options or {})}
-    )
+    game = load_game("armada", **{**_OPTIONS, **(options or {})})
     player, threads = _player(game, agent), thread_count(threads)
     samples = ReplayBuffer(_WINDOW, seed=seed)
 
@@ -101,10 +100,8 @@ def train_lifetime(
     def prepare(number: int) -> Batch:
         """A target is partly the model's own forecast a round later, which has less luck in it."""
         rows = gather(number)
-        target, later = (
-            np.eye(SURVIVES + 1, dtype=np.float32)[rows.lifetime],
-            rows.later[rows.goes_on],
-        )
+        target = np.eye(SURVIVES + 1, dtype=np.float32)[rows.lifetime]
+        later = rows.later[rows.goes_on]
         forecast = LifetimeModel(network).predict(later.state, later.action)
         trust = _TRUST * min(1, number / _BATCHES_TO_TRUST)
         target[rows.goes_on] += trust * (forecast - target[rows.goes_on])
@@ -123,9 +120,7 @@ def train_lifetime(
     optimizer, start, number, done = Optimizer(network), time.monotonic(), 0, 0.0
     with single_threaded_torch(threads) as pool:
         while done < 1:
-            fresh = Batch.cat(
-                pool.map(prepare, range(1 + number * threads, 1 + (number + 1) * threads))
-            )
+            fresh = Batch.cat(pool.map(prepare, range(number * threads, (number + 1) * threads)))
             samples.add(fresh)
             rate = _RATE * min(1, (1 + number) / 5, (1 - done) / 0.7)
             for _ in range(-(-_REUSE * len(fresh) // _ROWS)):

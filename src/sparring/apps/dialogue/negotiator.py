@@ -11,7 +11,7 @@ from torch import Tensor
 
 from sparring.apps.dialogue.deals import END, SELECTION, SPLITS, THEM, YOU, Hand, Split, scores
 from sparring.apps.dialogue.model import NO_DEAL, DialogueModel, hand_array
-from sparring.apps.dialogue.training import load_model
+from sparring.apps.dialogue.trainer import load_model
 from sparring.apps.dialogue.vocabulary import PAD, UNKNOWN
 from sparring.data import Batch, Sieve
 from sparring.learn.run import Run

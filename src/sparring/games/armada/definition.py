@@ -67,6 +67,7 @@ def game(
         settings={"trace": 0.6},  # a result is mostly the luck of the dice
         agents={"heuristic": heuristic},
         move_text=notation.move_text,
+        outcome_text=notation.outcome_text,
         match_move=notation.match_move,
         draw=notation.draw,
         colours={"green": "green", "red": "red", "blue": "blue"},

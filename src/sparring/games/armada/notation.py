@@ -40,6 +40,11 @@ def move_text(state: State, action: int) -> str:
     return action_words(state, action, zone_names(state, fight.defender(state))).replace(" ", "-")
 
 
+def outcome_text(state: State, outcome: int) -> str:
+    name = FACES[outcome] if state.phase == layout.REROLL else list(rules.DECK)[outcome]
+    return name.lower().replace(" ", "-")
+
+
 def match_move(typed: str, move: str) -> bool:
     """Any of its words will do, if no other move has them."""
     words = set(re.findall(r"\w+", typed.lower()))

@@ -18,10 +18,8 @@ def count_quiet(state: State, quiet: bool, origin: Bits, landing: Bits) -> None:
     if not quiet:
         state.quiet = 0
         return
-    state.history[state.quiet, 0], state.history[state.quiet, 1] = (
-        square_of(origin),
-        square_of(landing),
-    )
+    state.history[state.quiet, 0] = square_of(origin)
+    state.history[state.quiet, 1] = square_of(landing)
     state.quiet += 1
     # Undo two plies at a time. The position is the same when neither side's squares differ.
     last, other = 0, 0

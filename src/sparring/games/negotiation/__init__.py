@@ -105,6 +105,7 @@ def game(
         measure=rules.measure,
         settings=_PAPER if preset == "paper" else _DEFAULT,
         move_text=notation.move_text,
+        outcome_text=lambda state, limit: str(limit),
         read_move=notation.read_move,
         draw=notation.draw,
     )
