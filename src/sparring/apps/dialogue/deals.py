@@ -71,14 +71,18 @@ def scores(hands: tuple[Hand, Hand], splits: tuple[Split, Split]) -> tuple[int, 
     return hands[0].worth(splits[0]), hands[1].worth(splits[1])
 
 
+def possible_values(counts: Split) -> list[Split]:
+    """Those that make this pool worth WORTH points, or as nearly as can be."""
+    values = np.array(list(product(range(WORTH + 1), repeat=len(ITEMS))))
+    misses = abs(values @ counts - WORTH)
+    return list(map(tuple, values[misses == misses.min()].tolist()))
+
+
 def random_hands(random: np.random.Generator) -> tuple[Hand, Hand]:
     """As in the corpus: 5 to 7 items, each kind worth something to someone, and one to both."""
     while True:
-        counts = random.integers(1, MOST + 1, len(ITEMS))
-        values = np.array(list(product(range(WORTH + 1), repeat=len(ITEMS))))
-        values = values[values @ counts == WORTH]
-        if 5 <= counts.sum() <= 7 and len(values):
-            first, second = random.choice(values, 2)
+        pool = tuple(random.integers(1, MOST + 1, len(ITEMS)).tolist())
+        if 5 <= sum(pool) <= 7:
+            first, second = random.choice(np.array(possible_values(pool)), 2)
             if (first + second).all() and (first * second).any():
-                pool = tuple(counts.tolist())
                 return Hand(pool, tuple(first.tolist())), Hand(pool, tuple(second.tolist()))

@@ -9,14 +9,24 @@ import torch
 from tokenizers import CompiledTokenizer
 from torch import Tensor
 
-from sparring.apps.dialogue.deals import END, SELECTION, SPLITS, THEM, YOU, Hand, Split, scores
+from sparring.apps.dialogue.deals import (
+    END,
+    SELECTION,
+    SPLITS,
+    THEM,
+    YOU,
+    Hand,
+    Split,
+    possible_values,
+    scores,
+)
 from sparring.apps.dialogue.model import NO_DEAL, DialogueModel, hand_array
 from sparring.apps.dialogue.trainer import load_model
 from sparring.apps.dialogue.vocabulary import PAD, UNKNOWN
 from sparring.data import Batch, Sieve
 from sparring.learn.run import Run
 
-CANDIDATES, ROLLOUTS = 16, 8  # replies, and dialogues rolled out from each
+CANDIDATES, ROLLOUTS = 32, 6  # replies, and dialogues rolled out from each
 MOST_TURNS = 20  # after which a negotiator moves to the selection
 _TEMPERATURE, _CANDIDATE_TEMPERATURE = 0.5, 0.9
 _MOST_WORDS, _MOST_ROLLED = 60, 120  # in a reply; in the rest of a dialogue
@@ -39,7 +49,7 @@ class Negotiator:
 
     def __init__(self, speaker: Speaker, hand: Hand, rollouts: bool = True, seed: int = 0) -> None:
         self._model, self._vocabulary = speaker
-        self.hand, self._rollouts, self._turns = hand, rollouts, 0
+        self.hand, self._rollouts, self._heard = hand, rollouts, list[Tensor]()  # the turns so far
         self._random = torch.Generator().manual_seed(seed)
         numbers = self._vocabulary.get_vocab()
         ids = [numbers[word] for word in (YOU, THEM, END, SELECTION, PAD, UNKNOWN)]
@@ -54,7 +64,7 @@ class Negotiator:
     def speak(self) -> str:
         """Words between spaces, or SELECTION to stop talking and choose."""
         words = [self._selection]
-        if self._turns < MOST_TURNS:
+        if len(self._heard) < MOST_TURNS:
             start = self._read(self._now, torch.tensor([[self._you]]))
             words = (
                 self._best_reply(start)
@@ -65,12 +75,22 @@ class Negotiator:
         return " ".join(self._vocabulary.decode_tokens(words))
 
     def choose(self) -> Split:
-        """What it takes the dialogue to have given it."""
-        return SPLITS[int(self._choices(self._now)[0, :NO_DEAL].argmax())]
+        """The split that fits its own reading of the dialogue, and the other side's likely one."""
+        hands = [Hand(self.hand.counts, values) for values in possible_values(self.hand.counts)]
+        others = Batch(state=self._model.start(len(hands)), hand=hand_array(hands))
+        words = torch.cat(self._heard, dim=1)
+        tags = (words == self._you) | (words == self._them)
+        words = torch.where(tags, self._you + self._them - words, words).expand(len(hands), -1)
+        theirs = self._choices(self._read(others, words)).mean(dim=0).tolist()
+        ours = self._choices(self._now)[0].tolist()
+        return max(
+            (split for split in SPLITS if min(self.hand.rest(split)) >= 0),
+            key=lambda s: ours[SPLITS.index(s)] * theirs[SPLITS.index(self.hand.rest(s))],
+        )
 
     def _take_turn(self, tag: int, words: list[int]) -> None:
-        self._now = self._read(self._now, self._as_turn([tag], words))
-        self._turns += 1
+        self._heard.append(self._as_turn([tag], words))
+        self._now = self._read(self._now, self._heard[-1])
 
     def _as_turn(self, tags: list[int], words: list[int]) -> Tensor:
         return torch.tensor([tags + words + [self._end] * (words != [self._selection])])
@@ -95,7 +115,7 @@ class Negotiator:
         rows, sieve = start[[0] * count], Sieve(count)
         replies: list[list[int]] = [[] for _ in range(count)]
         for _ in range(_MOST_WORDS):
-            words = self._sample(rows, temperature, may_select=self._turns > 0)
+            words = self._sample(rows, temperature, may_select=bool(self._heard))
             for number, word in zip(sieve.origin.tolist(), words.tolist(), strict=True):
                 replies[number] += [word] * (word != self._end)
             sieve.mark_dead((words == self._end) | (words == self._selection))

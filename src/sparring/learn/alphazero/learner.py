@@ -10,7 +10,7 @@ from torch import Tensor
 from sparring.data import Batch
 from sparring.learn.alphazero.memory import Memory
 from sparring.learn.gradients import descend, value_loss
-from sparring.learn.settings import Settings
+from sparring.learn.settings import GameSettings
 from sparring.nets.network import Network
 from sparring.nets.optimizer import Optimizer
 from sparring.nets.weights import Shape, Weights
@@ -26,7 +26,7 @@ class Learner:
         self.optimizer = Optimizer(network)
 
     @staticmethod
-    def new(rules: Rules, settings: Settings) -> Learner:
+    def new(rules: Rules, settings: GameSettings) -> Learner:
         game, size = rules.game, (settings.features, settings.width, settings.blocks)
         network = Network(
             Shape(game.observation_size, game.mask_size, game.seats, *size), settings.seed
