@@ -67,6 +67,7 @@ def test_every_ship_is_found_by_its_own_name():
     [
         "\ufeff" + SAMPLE.replace("\n", "\r\n"),
         SAMPLE.replace(",", ";"),
+        SAMPLE.replace("A", "\uff21"),  # a full-width letter
         SAMPLE.replace(",", "\t"),
         SAMPLE.replace(",", " , ").replace("Defense Token", "defence_token"),
         "My ships, 2025\n\n" + SAMPLE.replace("\n", "\n,,,\n") + "Checked in May",

@@ -75,18 +75,28 @@ class Negotiator:
         return " ".join(self._vocabulary.decode_tokens(words))
 
     def choose(self) -> Split:
-        """The split that fits its own reading of the dialogue, and the other side's likely one."""
-        hands = [Hand(self.hand.counts, values) for values in possible_values(self.hand.counts)]
-        others = Batch(state=self._model.start(len(hands)), hand=hand_array(hands))
+        """The split that fits the other side's likely reading of the dialogue, and its own.
+
+        Half of its own is as the other side would guess it, who cannot know our values.
+        """
         words = torch.cat(self._heard, dim=1)
         tags = (words == self._you) | (words == self._them)
-        words = torch.where(tags, self._you + self._them - words, words).expand(len(hands), -1)
-        theirs = self._choices(self._read(others, words)).mean(dim=0).tolist()
-        ours = self._choices(self._now)[0].tolist()
+        theirs = self._guess(torch.where(tags, self._you + self._them - words, words)).tolist()
+        ours = (self._choices(self._now)[0] + self._guess(words)).tolist()
         return max(
             (split for split in SPLITS if min(self.hand.rest(split)) >= 0),
             key=lambda s: ours[SPLITS.index(s)] * theirs[SPLITS.index(self.hand.rest(s))],
         )
+
+    def _guess(self, words: Tensor) -> Tensor:
+        """YOU's choice, over the values that YOU might have, by how well they explain the words."""
+        counts = self.hand.counts
+        hands = hand_array([Hand(counts, values) for values in possible_values(counts)])
+        words = words.expand(len(hands), -1)
+        wording, spoken, read, _ = self._model(words, hands, self._model.start(len(hands)))
+        logs = self._model.next_word(wording[:, :-1]).log_softmax(dim=2)
+        belief = logs.gather(2, words[:, 1:, None]).sum(dim=(1, 2)).softmax(dim=0)
+        return belief @ self._model.choice(spoken[:, -1], read[:, -1], hands).softmax(dim=1)
 
     def _take_turn(self, tag: int, words: list[int]) -> None:
         self._heard.append(self._as_turn([tag], words))

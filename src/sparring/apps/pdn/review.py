@@ -86,7 +86,7 @@ def _require_some_game(game: Game, text: str) -> None:
         if not (other := other_variant(game, record)):
             return
     raise SparringError(
-        f"The file holds {other}, not {game.name}." if other else "It holds no games."
+        f"The file holds {other}, not {game.name}." if other else "The file holds no games."
     )
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
@@ -55,7 +56,7 @@ def _key(heading: str) -> str:
 
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row below the header by column. The header is the first line to name `Ship Name`."""
-    lines = io.StringIO(text, newline="").readlines()
+    lines = io.StringIO(unicodedata.normalize("NFKC", text), newline="").readlines()
     named = (
         n for n, line in enumerate(lines) if _key(_NAME) in _key(line) and "hull" in _key(line)
     )

@@ -1,6 +1,7 @@
 """Ships, and finding one by a name as players write it."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -85,7 +86,7 @@ class Ship:
 
 def find_ship(ships: Sequence[Ship], text: str) -> Ship:
     """Each word must be, or else begin, a word of the name or the faction."""
-    wanted = _words(text)
+    wanted = _words(unicodedata.normalize("NFKC", text))
     if not wanted:
         raise SparringError("A ship's name cannot be empty. `sparring armada ships` lists them.")
     found = _matching(ships, [_NUMERALS.get(word, word) for word in wanted]) or _matching(
