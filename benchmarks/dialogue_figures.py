@@ -52,7 +52,7 @@ def self_play(data: Path, run: Path, count: int) -> None:
             )
 
 
-def compare_sorting(data: Path, folder: Path, epochs: int = 3) -> None:
+def compare_sorting(data: Path, folder: Path, epochs: int = 4) -> None:
     words = sum(len(deal.dialogue.split()) for deal in read_deals(data / "train.txt"))
     for sort in (True, False):
         out = folder / f"sort-{sort}"
