@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.apps.armada.scenario import Tokens
+from sparring.apps.armada.scenario import LASTING, Tokens
 from sparring.apps.armada.upgrades import Effect
 from sparring.games.armada import rules
 from sparring.games.armada.rules import BRACE, CONTAIN, EVADE, REDIRECT, SCATTER
@@ -70,10 +70,9 @@ def readied(stance: Stance) -> Stance:
 def after_cards(stance: Stance) -> dict[int, list[Stance]]:
     """For each card that changes a stance, those that the defender may choose between."""
     discards = [_less(stance.tokens, token) for token in set(_each(stance.tokens))]
-    lasting = (rules.FIRE, rules.FAULTY, rules.CAPACITOR)
     return {
         rules.CREW: [stance._replace(tokens=tokens) for tokens in discards] or [stance],
-        **{card: [stance._replace(faceup=stance.faceup | {card})] for card in lasting},
+        **{card: [stance._replace(faceup=stance.faceup | {card})] for card in LASTING},
     }
 
 
