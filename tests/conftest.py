@@ -1,18 +1,24 @@
 import io
 import os
+import shutil
+import signal
+import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 from sparring import train
 from sparring.cli import main
+from sparring.games.loading import new_game
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 TINY = {"iterations": 2, "moves": 256, "width": 16, "features": 32, "blocks": 1, "batch_size": 64}
+ODD_NAME = "<img src=x> & co"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -55,3 +61,22 @@ def sparring(monkeypatch, capsys, tmp_path):
 
     monkeypatch.chdir(tmp_path)
     return run
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory, connect_four_run):
+    """A running `sparring serve`, in a folder that has runs under runs/ and one beside it."""
+    folder = tmp_path_factory.mktemp("site")
+    for name in ("runs/four", "private"):
+        shutil.copytree(connect_four_run.run, folder / name)
+    train("negotiation", out=folder / "runs/deal", settings={"iterations": 1}, quiet=True)
+    rules = new_game(str(folder / "mine.py"))
+    source = rules.read_text().replace('"mine"', repr(ODD_NAME))
+    rules.write_text(source.replace("grid=Grid(marks),", ""))
+    train(rules, out=folder / "runs" / ODD_NAME, settings=TINY, quiet=True)
+    command = [sys.executable, "-m", "sparring", "serve", "--port", "0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        address = server.stdout.readline().split()[-1]
+        yield SimpleNamespace(address=address, folder=folder, pid=server.pid)
+        server.send_signal(signal.SIGINT)
+        assert server.wait() == 0

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sparring.learn.arena import match
     from sparring.learn.export import export
     from sparring.learn.training import train
-    from sparring.rules import CHANCE, DEAL, Game, Part, Position
+    from sparring.rules import CHANCE, DEAL, Game, Grid, Part, Position
     from sparring.rules.check import check
     from sparring.rules.playouts import playouts
 
@@ -22,6 +22,7 @@ __all__ = [
     "Agent",
     "Env",
     "Game",
+    "Grid",
     "Part",
     "Position",
     "SparringError",

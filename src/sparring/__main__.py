@@ -1,3 +1,4 @@
 from sparring.cli import main
 
-main()
+if __name__ == "__main__":  # the server's worker processes load this file too
+    main()

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from sparring.cli import armada, dialogue, negotiation, review, rules, runs
+from sparring.cli import armada, dialogue, negotiation, review, rules, runs, serve
 from sparring.errors import SparringError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     review.review,
     runs.report,
     runs.export,
+    serve.serve,
     rules.games,
     rules.new,
     rules.check,

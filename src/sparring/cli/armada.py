@@ -4,15 +4,12 @@ import csv
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from sparring.cli.shared import AsJson, Assignments, Threads, parse, show
+from sparring.cli.shared import AsJson, Assignments, ShipsFile, Threads, parse, show
 from sparring.errors import SparringError
-
-if TYPE_CHECKING:
-    from sparring.apps.armada.scenario import Scenario
 
 app = Typer(
     help="Star Wars: Armada combat. An unofficial fan tool.",
@@ -21,9 +18,6 @@ app = Typer(
 )
 
 Count = Annotated[int, Option(metavar="N")]
-ShipsFile = Annotated[
-    Path | None, Option("--ships", metavar="FILE", help="Your own ships, as CSV.")
-]
 DefenderName = Annotated[str, Option("--defender", metavar="SHIP")]
 Zone = Annotated[str, Option(help="The defender's zone that is hit.")]
 Attacks = Annotated[
@@ -110,9 +104,12 @@ def odds(
     as_json: AsJson = False,
 ) -> None:
     """The exact chance to destroy a ship, with best play by both sides."""
+    from sparring.apps.armada.scenario import Scenario
     from sparring.apps.armada.solver import solve
+    from sparring.games.armada.sheets import load_ships
 
-    found, total = solve(_scenario(**locals())), 0.0
+    fight = zone, rounds, criticals, upgrades or (), damage, shields, tokens, cards or (), speed
+    found, total = solve(Scenario.read(load_ships(file), defender, attacks, *fight)), 0.0
     lines = ["Round  In it  By its end"]
     for number, chance in enumerate(found.by_round, 1):
         total += chance
@@ -143,12 +140,14 @@ def advise(
     as_json: AsJson = False,
 ) -> None:
     """The best locks or the best defence for the dice on the table."""
-    scenario, estimate = _scenario(**locals()), None
     from sparring.apps.armada import advice
-    from sparring.apps.armada.scenario import read_pool, read_tokens
+    from sparring.apps.armada.scenario import Scenario, read_pool, read_tokens
+    from sparring.games.armada.sheets import load_ships
     from sparring.learn.display import announcing_compilation
 
-    rolled = read_pool(pool)
+    fight = zone, rounds, criticals, upgrades or (), damage, shields, tokens, cards or (), speed
+    scenario = Scenario.read(load_ships(file), defender, attacks, *fight)
+    rolled, estimate = read_pool(pool), None
     held, gone = (None if text is None else read_tokens(text) for text in (locked, spent))
     with announcing_compilation():
         if run:
@@ -218,37 +217,6 @@ def train_lifetime(
             on_progress=display.show,
         )
     print(f"Wrote {out / lifetime.MODEL}. Use it with: sparring armada advise --run {out} ...")
-
-
-def _scenario(
-    defender: str,
-    attacks: list[str],
-    zone: str,
-    rounds: int,
-    criticals: bool,
-    upgrades: list[str] | None,
-    damage: int,
-    shields: str,
-    tokens: str | None,
-    cards: list[str] | None,
-    speed: int,
-    file: Path | None,
-    **_: object,
-) -> "Scenario":
-    """From the options that `odds` and `advise` share."""
-    from sparring.apps.armada.scenario import Attack, Defender, Scenario
-    from sparring.apps.armada.upgrades import find_effect
-    from sparring.games.armada.sheets import load_ships
-    from sparring.games.armada.ships import find_ship
-
-    known, effects = load_ships(file), list(map(find_effect, upgrades or ()))
-    ship = find_ship(known, defender)
-    return Scenario(
-        Defender.read(ship, zone, damage, shields, tokens, cards or (), halted=speed == 0),
-        tuple(Attack.read(known, text).having(effects) for text in attacks),
-        rounds,
-        criticals,
-    )
 
 
 def _bar(fraction: float) -> str:

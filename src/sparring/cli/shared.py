@@ -15,6 +15,9 @@ RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder made by `spar
 RulesFile = Annotated[
     Path | None, Option("--game", metavar="FILE", help="The rules of a run trained elsewhere.")
 ]
+ShipsFile = Annotated[
+    Path | None, Option("--ships", metavar="FILE", help="Your own Armada ships, as CSV.")
+]
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set an option. May be repeated.")
 ]

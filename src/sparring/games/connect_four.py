@@ -7,7 +7,7 @@ top keeps a line from running on into the next column.
 import numpy as np
 
 from sparring.native import Array
-from sparring.rules import Game, State
+from sparring.rules import Game, Grid, State
 
 ROWS, COLUMNS = 6, 7
 STRIDE = ROWS + 1
@@ -62,12 +62,22 @@ def mirrored(planes: Array, policy: Array) -> tuple[Array, Array]:
     return planes[:, :, ::-1], policy[::-1]
 
 
-def draw(state: State) -> str:
-    def mark(cell: int) -> str:
-        return "X" if state.discs[0] & cell else "O" if state.discs[1] & cell else "."
+def marks(state: State, discs: str = "●○") -> list[list[str]]:
+    first, second = state.discs.tolist()
 
-    rows = [[mark(bit(row, column)) for column in range(COLUMNS)] for row in reversed(range(ROWS))]
-    return "\n".join(" ".join(row) for row in [*rows, "1234567"])
+    def mark(cell: int) -> str:
+        return discs[0] if first & cell else discs[1] if second & cell else "."
+
+    return [[mark(bit(row, column)) for column in range(COLUMNS)] for row in reversed(range(ROWS))]
+
+
+def landing(state: State, column: int) -> list[tuple[int, int]]:
+    filled = int(state.discs[0] | state.discs[1])
+    return [(sum(not filled & bit(row, column) for row in range(ROWS)) - 1, column)]
+
+
+def draw(state: State) -> str:
+    return "\n".join(" ".join(row) for row in [*marks(state, "XO"), "1234567"])
 
 
 game = Game(
@@ -84,5 +94,6 @@ game = Game(
     observe=observe,
     symmetries=[mirrored],
     draw=draw,
+    grid=Grid(marks, landing, names=["1234567"], by_column=True),
     colours={"X": "bold red", "O": "bold yellow"},
 )

@@ -7,7 +7,7 @@ import numpy as np
 from sparring.games.grids import square_symmetries
 from sparring.native import Array
 from sparring.native.bits import Bits, count_bits, first_bit
-from sparring.rules import Game, State
+from sparring.rules import Game, Grid, State
 
 PASS = 64
 NONE, ONE = np.uint64(0), np.uint64(1)
@@ -106,10 +106,14 @@ def start(state: State) -> None:
     read_position(f"{'-' * 27}OX{'-' * 6}XO{'-' * 27} X", state)
 
 
+def marks(state: State) -> list[str]:
+    return re.findall(".{8}", write_position(state).translate(str.maketrans("XO-", "●○.")))
+
+
 def draw(state: State) -> str:
-    marks = write_position(state)[:64].replace("-", ".")
-    rows = [f"{row + 1} {' '.join(marks[8 * row : 8 * row + 8])}" for row in range(8)]
-    tally = f"X {marks.count('X')}, O {marks.count('O')}"
+    squares = write_position(state)[:64].replace("-", ".")
+    rows = [f"{row + 1} {' '.join(squares[8 * row : 8 * row + 8])}" for row in range(8)]
+    tally = f"X {squares.count('X')}, O {squares.count('O')}"
     return "\n".join(["  a b c d e f g h", *rows, tally])
 
 
@@ -131,5 +135,6 @@ game = Game(
     read_position=read_position,
     write_position=write_position,
     draw=draw,
+    grid=Grid(marks, names=[[file + row for file in "abcdefgh"] for row in "12345678"]),
     colours={"X": "bold red", "O": "bold yellow"},
 )

@@ -4,7 +4,7 @@ import numpy as np
 
 from sparring.games.grids import square_symmetries
 from sparring.native import Array
-from sparring.rules import Game, State
+from sparring.rules import Game, Grid, State
 
 LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
 
@@ -57,5 +57,6 @@ game = Game(
     observe=observe,
     symmetries=square_symmetries(),
     draw=draw,
+    grid=Grid(lambda state: np.take([".", "X", "O"], state.board).reshape(3, 3).tolist()),
     colours={"X": "bold red", "O": "bold yellow"},
 )

@@ -40,6 +40,11 @@ class Analysis:
     policy: dict[str, float]  # the share of the search that each legal move earned
     proven: bool  # whether the value is exact
 
+    def likeliest(self) -> dict[str, float]:
+        """The few moves that are worth showing."""
+        ranked = sorted(self.policy.items(), key=lambda item: -item[1])[:5]
+        return {move: share for move, share in ranked if share >= 0.005}
+
 
 class Agent:
     """Chooses moves by tree search, guided by a network or, without one, by random games."""

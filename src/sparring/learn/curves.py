@@ -21,6 +21,15 @@ class Curve:
     meaning: str
     series: dict[str, Series]
 
+    def thinned(self, most: int) -> "Curve":
+        """With evenly spaced points, which include each series' last."""
+        series = {}
+        for name, whole in self.series.items():
+            stride = -(-len(whole.values) // most)
+            kept = slice((len(whole.values) - 1) % stride, None, stride)
+            series[name] = Series(whole.seconds[kept], whole.values[kept], whole.intervals[kept])
+        return Curve(self.title, self.meaning, series)
+
 
 def _scores(line: Line) -> dict[str, Point]:
     results = (line["evaluation"] or {}).items()
@@ -51,7 +60,11 @@ def _time_shares(line: Line) -> dict[str, Point]:
 
 
 _CURVES = [
-    ("Strength", "The network's score without search, with 95% intervals.", _scores),
+    (
+        "Strength",
+        "The network's score against fixed opponents, without search, with 95% intervals.",
+        _scores,
+    ),
     ("Evaluation", "Measured apart from training.", _measures),
     (
         "Losses",

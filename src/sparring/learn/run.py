@@ -58,6 +58,10 @@ class RunRecord(BaseModel):
     asked: dict[str, Any]  # the settings that the user gave
     settings: dict[str, Any]  # all of them
 
+    @property
+    def is_of_a_game(self) -> bool:
+        return self.settings.get("learner") in ("alphazero", "ppo")
+
 
 class Run:
     """Any number of processes may read a run while one, inside `writing`, changes it."""
@@ -87,7 +91,7 @@ class Run:
         from this user's own note, kept outside the run, of the file that they trained it from.
         """
         record = self.record()
-        if record.settings.get("learner") not in ("alphazero", "ppo"):
+        if not record.is_of_a_game:
             raise SparringError(f"{self.folder} is a run of {record.game.name}, which is no game.")
         if given is None and record.game.built_in and record.game.name in BUILT_IN:
             given = record.game.name

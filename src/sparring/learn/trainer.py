@@ -13,6 +13,7 @@ from sparring.learn.display import TrainingDisplay
 from sparring.learn.run import Run
 from sparring.learn.schedule import Schedule
 from sparring.learn.settings import Settings
+from sparring.learn.tensorboard import TensorBoardLog
 
 SomeSettings = TypeVar("SomeSettings", bound=Settings)
 
@@ -56,12 +57,13 @@ class Trainer(Generic[SomeSettings]):
         """Run until the budget is spent or `interrupted` is set, and save."""
         self.display.note(self._summary())
         self.run.rewind_metrics(self.progress.iteration)
-        schedule = self.schedule
+        schedule, log = self.schedule, TensorBoardLog(self.run.folder, self.run.metrics())
         schedule.start(interrupted)
         self.begin()
         while True:
             line = self._iteration()
             self.run.append_metrics(line)
+            log.add([line])
             self.display.show_iteration(schedule.fraction(), line, self.progress.evaluation)
             last = self.progress.finished or interrupted.is_set()
             if last or schedule.is_time_to_save():

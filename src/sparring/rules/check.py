@@ -8,6 +8,7 @@ from sparring.data import Batch
 from sparring.errors import RulesError, SparringError
 from sparring.native import Array
 from sparring.rules.adapters import OVER
+from sparring.rules.board import board_of
 from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.game import CHANCE, DEAL, Game
 from sparring.rules.plain import PlainState
@@ -132,8 +133,10 @@ def _try_notation(game: Game, plies: list[Ply]) -> None:
             str(position)
             if ply.mover < 0 or rules.continuing(ply.state[None])[0]:
                 continue
-            if len(game.parts) == 1:
+            if position.listed:
                 position.moves  # noqa: B018 (listing them checks their names)
+            if game.grid:
+                board_of(position, game.grid)
             if game.read_position and game.write_position:
                 _try_reading(position)
 

@@ -15,6 +15,7 @@ from numpy.typing import DTypeLike
 
 from sparring.errors import RulesError, SparringError, locate
 from sparring.native import Array
+from sparring.rules.grid import Grid
 
 State: TypeAlias = Any  # one record of `Game.state`, with its fields as attributes
 Shape: TypeAlias = int | tuple[int, ...]
@@ -88,6 +89,7 @@ class Game:
     write_position: Callable[[State], str] | None = None
     draw: Callable[[State], str] | None = None
     colours: Mapping[str, str] = field(default_factory=dict)  # of characters in the drawing
+    grid: Grid | None = None  # a board to click on
     description: str = ""
 
     # Filled in by `load_game`.

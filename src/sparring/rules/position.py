@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from textwrap import shorten
@@ -61,6 +63,11 @@ class Position:
     def mover(self) -> int:
         """The seat to move, from 0; negative when chance moves or the game is over."""
         return int(self.turn.mover[0])
+
+    @property
+    def listed(self) -> bool:
+        """Whether a seat is to move, and `moves` has its choices."""
+        return self.mover >= 0 and not self._unlisted
 
     @property
     def scores(self) -> list[float]:
@@ -142,6 +149,12 @@ class Position:
     def text_of(self, action: int) -> str:
         return action_text(self.game, self._plain(), action, self.mover)
 
+    def text_of_parts(self, parts: Sequence[int]) -> str:
+        """Of a seat's legal move, given as a choice for each part."""
+        if self.mover < 0 or (action := self._legal_action(parts, self.game.parts)) is None:
+            raise SparringError(self._cannot_be(str(parts), "it is not legal"))
+        return self.text_of(action)
+
     def after(self, *actions: int) -> Position:
         """The position after a move's actions, a chance outcome or a deal's seed, unchecked."""
         states = self.state[None]
@@ -173,11 +186,19 @@ class Position:
                 raise ValueError("give a deal's number" if self.mover == DEAL else parts_wanted)
         except ValueError as error:
             raise SparringError(self._cannot_be(move, str(error))) from error
-        if all(0 <= part < size for part, size in zip(parts, sizes, strict=True)):
-            action = np.ravel_multi_index(tuple(np.array(parts)[:, None]), sizes)
-            if self.mover == DEAL or rules_of(game).find_illegal(self.turn.legal, action) is None:
-                return int(action[0])
-        raise SparringError(self._cannot_be(move, "it is not legal"))
+        if (action := self._legal_action(parts, sizes)) is None:
+            raise SparringError(self._cannot_be(move, "it is not legal"))
+        return action
+
+    def _legal_action(self, parts: Sequence[int], sizes: tuple[int, ...]) -> int | None:
+        if len(parts) != len(sizes) or min(parts) < 0 or any(map(operator.ge, parts, sizes)):
+            return None
+        action, rules = (
+            np.ravel_multi_index(tuple(np.array(parts)[:, None]), sizes),
+            rules_of(self.game),
+        )
+        legal = self.mover == DEAL or rules.find_illegal(self.turn.legal, action) is None
+        return int(action[0]) if legal else None
 
     def _cannot_be(self, move: str, reason: str) -> str:
         return f"Move {self.played + 1} cannot be {move[:40]!r}: {reason}."

@@ -110,6 +110,30 @@ class Scenario:
                 f"Give 1 to {MAX_ATTACKS} attacks a round, and 1 to {MAX_ROUNDS} rounds."
             )
 
+    @staticmethod
+    def read(
+        ships: Sequence[Ship],
+        defender: str,
+        attacks: Iterable[str],
+        zone: str = "front",
+        rounds: int = 1,
+        criticals: bool = True,
+        upgrades: Iterable[str] = (),
+        damage: int = 0,
+        shields: str = "",
+        tokens: str | None = None,
+        cards: Iterable[str] = (),
+        speed: int = 1,
+    ) -> "Scenario":
+        """From a player's words, as the flags of `armada odds` take them."""
+        ship, effects = find_ship(ships, defender), list(map(find_effect, upgrades))
+        return Scenario(
+            Defender.read(ship, zone, damage, shields, tokens, cards, halted=speed == 0),
+            tuple(Attack.read(ships, text).having(effects) for text in attacks),
+            rounds,
+            criticals,
+        )
+
     @property
     def unlocks(self) -> int:
         """How many locked tokens the defender may spend in the whole fight."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from sparring.games.draughts import draws, notation, rules
 from sparring.games.draughts.board import BLACK, WHITE
-from sparring.rules import Game
+from sparring.rules import Game, Grid
 
 _MOST_PROGRESS = 24 * 7 + 24  # the steps of men, and the captures, that a game can hold
 
@@ -46,5 +46,6 @@ def variant(name: str, description: str, russian: bool) -> Game:
         read_position=notation.read_fen,
         write_position=notation.write_fen,
         draw=notation.draw,
+        grid=Grid(notation.marks, notation.clicks, notation.square_names(russian)),
         colours={"●": "bold red", "◆": "bold red", "○": "bold yellow", "◇": "bold yellow"},
     )

@@ -15,6 +15,8 @@ from sparring.rules import State
 _NUMBERS = {bit_of(4 * (7 - n // 4) + n % 4): str(n + 1) for n in range(32)}
 _NAMES = {bit_of(s): f"{'abcdefgh'[2 * (s % 4) + s // 4 % 2]}{s // 4 + 1}" for s in range(32)}
 _BITS = {text: bit for texts in (_NUMBERS, _NAMES) for bit, text in texts.items()}
+_ROWS = [[_BITS.get(file + rank, 0) for file in "abcdefgh"] for rank in "87654321"]
+_CELLS = {bit: (row, column) for row in range(8) for column, bit in enumerate(_ROWS[row])}
 
 # Russian texts often have the Cyrillic letters that look the same.
 _PLAIN = str.maketrans("\u0430\u0441\u0435\u0445\u00d7:\u2013\u2014", "acexxx--", " \t")
@@ -90,8 +92,7 @@ def write_fen(state: State) -> str:
     return f"{'WB'[state.colour]}:W{white}:B{black}"
 
 
-def draw(state: State) -> str:
-    """Beside the English board, the numbers of its squares."""
+def marks(state: State) -> list[list[str]]:
     (white, black), kings = state.pieces.tolist(), int(state.kings)
 
     def mark(bit: int) -> str:
@@ -99,11 +100,23 @@ def draw(state: State) -> str:
             "○◇"[bit & kings > 0] if bit & white else "●◆"[bit & kings > 0] if bit & black else "."
         )
 
+    return [[mark(bit) if bit else " " for bit in row] for row in _ROWS]
+
+
+def clicks(state: State, action: int) -> list[tuple[int, int]]:
+    piece, _, landing = rules.route(state, action)
+    return [_CELLS[landing]] if state.jumper else [_CELLS[piece], _CELLS[landing]]
+
+
+def square_names(russian: bool) -> list[list[str]]:
+    return [[(_NAMES if russian else _NUMBERS).get(bit, "") for bit in row] for row in _ROWS]
+
+
+def draw(state: State) -> str:
+    """Beside the English board, the numbers of its squares."""
     lines = []
-    for row in "87654321":
-        bits = [_BITS.get(file + row, 0) for file in "abcdefgh"]
-        board = " ".join(mark(bit) if bit else " " for bit in bits)
-        numbers = "".join(f"{_NUMBERS.get(bit, ''):>2}" for bit in bits)
-        lines.append((f"{row} {board}" if state.russian else f"{board}    {numbers}").rstrip())
+    for rank, row, names in zip("87654321", marks(state), square_names(False), strict=True):
+        board, numbers = " ".join(row), "".join(f"{name:>2}" for name in names)
+        lines.append((f"{rank} {board}" if state.russian else f"{board}    {numbers}").rstrip())
     legend = f"White ○, Black ●, kings ◇ ◆. {('White', 'Black')[state.colour]} to move."
     return "\n".join([*lines, *["  a b c d e f g h"] * bool(state.russian), legend])

@@ -6,7 +6,7 @@ functions and read constants. After each change, `sparring check` this file.
 
 import numpy as np
 
-from sparring import Game, square_symmetries
+from sparring import Game, Grid, square_symmetries
 
 SIZE, LINE = 5, 4
 
@@ -66,16 +66,20 @@ def observe(state, seat, planes):
             planes[1, row, column] = state.board[row, column] == 2 - seat
 
 
-# The next two are for people. They are optional, and any Python will do.
+# The next three are for people. They are optional, and any Python will do.
 
 
 def move_text(state, action):
     return f"{chr(ord('a') + action % SIZE)}{action // SIZE + 1}"
 
 
+def marks(state):
+    return [[".XO"[mark] for mark in row] for row in state.board]
+
+
 def draw(state):
     letters = " ".join(chr(ord("a") + column) for column in range(SIZE))
-    rows = [" ".join(".XO"[mark] for mark in row) for row in state.board]
+    rows = [" ".join(row) for row in marks(state)]
     return "\n".join([f"   {letters}", *(f"{n:2} {row}" for n, row in enumerate(rows, 1))])
 
 
@@ -94,5 +98,6 @@ game = Game(
     symmetries=square_symmetries(),  # speeds up learning; remove it if turning the board matters
     move_text=move_text,
     draw=draw,
+    grid=Grid(marks),  # a board to click on in the browser
     colours={"X": "bold red", "O": "bold yellow"},
 )

@@ -1,0 +1,96 @@
+"""A game between a person and an agent, for the terminal and the browser alike."""
+
+import secrets
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from sparring.apps.pdn import GAME_TYPES, game_text
+from sparring.errors import SparringError
+from sparring.learn.agent import Agent
+from sparring.native.streams import new_streams
+from sparring.rules import Position
+from sparring.rules.compiled import rules_of
+
+
+class Turn(NamedTuple):
+    mover: int  # a seat, CHANCE or DEAL
+    move: str
+    position: Position  # after it
+
+
+class Table:
+    """The person has `seat`, and the agent has all the others."""
+
+    def __init__(self, agent: Agent, seat: int) -> None:
+        self.agent, self.game, self.seat = agent, agent.game, seat
+        if not 0 <= seat < self.game.seats:
+            last = self.game.seats - 1
+            raise SparringError(f"{self.game.name} has seats 0 to {last}, not {seat}.")
+        self.turns: list[Turn] = []
+        self._start, self._dice = Position.read(self.game), new_streams(1, secrets.randbits(64))
+
+    @property
+    def position(self) -> Position:
+        return self.turns[-1].position if self.turns else self._start
+
+    @property
+    def before_last(self) -> Position:
+        return self.turns[-2].position if self.turns[1:] else self._start
+
+    @property
+    def is_waiting(self) -> bool:
+        """For the agent, or for chance."""
+        return not self.position.over and self.position.mover != self.seat
+
+    @property
+    def can_undo(self) -> bool:
+        return any(turn.mover == self.seat for turn in self.turns)
+
+    def play(self, move: str) -> None:
+        """Make the person's move."""
+        if self.is_waiting:
+            raise SparringError("It is not your turn.")
+        self.turns.append(Turn(self.seat, self.position.name(move), self.position.play(move)))
+
+    def advance(self) -> Turn:
+        """Make the agent's move, or let chance happen."""
+        position = self.position
+        if not self.is_waiting:
+            raise SparringError("The game is over." if position.over else "It is your turn.")
+        if position.mover < 0:
+            [outcome] = rules_of(self.game).random_actions(position.state[None], self._dice)
+            move, after = position.text_of(int(outcome)), position.after(outcome)
+        else:
+            move = self.agent.move(position)
+            after = position.play(move)
+        self.turns.append(Turn(position.mover, move, after))
+        return self.turns[-1]
+
+    def undo(self) -> None:
+        """Go back to before the person's last move."""
+        if not self.can_undo:
+            raise SparringError("There is nothing to undo.")
+        while self.turns.pop().mover != self.seat:
+            pass
+
+    def result(self) -> str:
+        """Of a finished game. One with measures is not about winning, and its drawing says all."""
+        scores, seat = self.position.scores, self.seat
+        if self.game.measures:
+            return "The game is over."
+        if len(scores) == 1:
+            return f"The game is over. You score {scores[0]:g}."
+        best_rival = max(scores[:seat] + scores[seat + 1 :])
+        verdict = ("You lose", "A draw", "You win")[1 + int(np.sign(scores[seat] - best_rival))]
+        return f"{verdict}. Results by seat: {', '.join(f'{score:g}' for score in scores)}."
+
+    def record(self) -> str:
+        """Checkers as PDN, and any other game as a line of moves."""
+        moves = [turn.move for turn in self.turns]
+        if self.game.name not in GAME_TYPES:
+            return self.game.separator.join(moves) + "\n"
+        colours = ["White", "Black"] if self._start.text.startswith("W") else ["Black", "White"]
+        players = {colours[self.seat]: "Human", colours[1 - self.seat]: "Sparring"}
+        return game_text(self._start, moves, {"Date": f"{date.today():%Y.%m.%d}", **players})
