@@ -22,7 +22,8 @@ import numpy as np
 
 from sparring import train
 from sparring.apps.armada.episodes import log_episodes
-from sparring.apps.armada.lifetime import LifetimeModel, train_lifetime
+from sparring.apps.armada.lifetime import LifetimeModel
+from sparring.apps.armada.lifetime_training import train_lifetime
 from sparring.apps.armada.scenario import Attack, Defender, Scenario
 from sparring.apps.armada.solver import Solver, solve
 from sparring.apps.armada.tabletop import AttackValues, joust, lay_out
@@ -153,7 +154,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(arguments.run or name)
         if arguments.what == "lifetime":
-            model = train_lifetime(arguments.minutes, options={"pairs": "training"}, out=folder)
+            train_lifetime(arguments.minutes, folder, settings={"pairs": "training"}, quiet=True)
+            model = LifetimeModel.load(folder)
             return print(f"Mean error over {len(rows):,} decisions: {mean_error(model, rows):.4f}")
         settings = JOUST | dict(text.split("=") for text in arguments.set)
         training = train("armada", arguments.minutes, folder, settings=settings, quiet=True)

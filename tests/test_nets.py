@@ -1,4 +1,6 @@
-"""The ONNX evaluators against torch, and the optimiser against linear algebra."""
+"""The evaluators against torch, and the optimiser against linear algebra."""
+
+from functools import partial
 
 import numpy as np
 import onnx
@@ -6,12 +8,18 @@ import pytest
 import torch
 from onnx.reference import ReferenceEvaluator
 
-from sparring import export
+from sparring import Agent, Position, SparringError, export, load_game
+from sparring.data import Batch
 from sparring.learn.run import Run
+from sparring.nets.device import DeviceEvaluator
+from sparring.nets.direct import DirectNetwork
 from sparring.nets.evaluator import exact_evaluator, integer_evaluator
-from sparring.nets.network import Network
+from sparring.nets.network import Network, SquaredRelu
 from sparring.nets.optimizer import _orthogonalize
 from sparring.nets.weights import Shape
+from sparring.rules.compiled import rules_of
+from sparring.rules.survey import survey
+from sparring.search import Tuning, search
 
 BOARDS = (np.random.default_rng(0).random((500, 20)) < 0.3).astype(np.float32)
 
@@ -35,6 +43,41 @@ def test_both_graphs_compute_what_torch_does(features, blocks):
         assert evaluator(BOARDS)[0] == pytest.approx(logits.numpy(), abs=tolerance)
         assert evaluator(BOARDS)[1] == pytest.approx(values.tanh().numpy(), abs=tolerance)
     assert logits.std() > 0.3
+
+
+@pytest.mark.parametrize(("features", "width", "blocks"), [(200, 80, 2), (0, 7, 1), (64, 129, 0)])
+def test_search_finds_the_same_with_every_evaluator(features, width, blocks):
+    rules = rules_of(load_game("pig", players=3))
+    original = Network(Shape(6, 2, 3, features, width, blocks))
+    original.standardise(survey(rules).observations)
+    original.head.weight.data *= 5
+    states = np.array([Position.read(rules.game, f"{n} 40+{n + 1} 7").state for n in range(50)])
+    roots = Batch(state=states, ply=np.zeros(50, int), stream=np.ones((50, 1), np.uint64))
+    with torch.no_grad():
+        logits, values = original(torch.tensor(rules.observe(states, 1)))
+    weights = original.weights()
+    for make in (DirectNetwork, exact_evaluator, partial(DeviceEvaluator, device="cpu")):
+        found = search(rules, make(weights, 3), roots, 0, Tuning())
+        assert found.policy == pytest.approx(logits.softmax(dim=1).numpy(), abs=1e-4)
+        assert found.value == pytest.approx(values.tanh().roll(1, dims=1).numpy(), abs=1e-4)
+    assert found.value.std(axis=0).min() > 0.01
+
+
+def test_weights_that_do_not_fit_never_reach_compiled_code():
+    weights = network().weights()
+    with pytest.raises(ValueError, match="stem do not fit"):
+        DirectNetwork(weights | {"stem.weight": weights["stem.weight"][:, 1:]}, 3)
+    with pytest.raises(SparringError, match="does not fit tic-tac-toe"):
+        Agent("tic-tac-toe", DirectNetwork(weights, 3)).move()
+
+
+def test_the_squared_relu_has_the_gradient_that_autograd_finds():
+    sums = torch.randn(40, 9, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    ours, theirs = (
+        torch.autograd.grad(squares.sin().sum(), sums)[0]
+        for squares in (SquaredRelu.apply(sums.clone()), sums.relu().square())
+    )
+    assert ours.numpy() == pytest.approx(theirs.numpy(), abs=1e-5)
 
 
 def test_an_int8_row_does_not_depend_on_its_batch():

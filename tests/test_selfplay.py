@@ -1,7 +1,5 @@
 """The examples that self-play makes, and the window that keeps them."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +11,8 @@ from sparring.data import Batch, ReplayBuffer
 from sparring.learn.alphazero.memory import Memory
 from sparring.learn.alphazero.selfplay import Recipe
 from sparring.learn.alphazero.workers import SelfPlay
+from sparring.learn.crew import Crew
+from sparring.learn.schedule import Deadline
 from sparring.rules.compiled import rules_of
 from sparring.search import Tuning
 
@@ -21,8 +21,10 @@ RECIPE = Recipe(simulations=32, noise=0.2, opening=0, wander=0.3, trace=0.8)
 
 def play(game, moves, slots=1, threads=1, evaluator=None, recipe=RECIPE, self_play=None):
     self_play = self_play or SelfPlay(rules_of(game), slots, seed=0)
-    with ThreadPoolExecutor(threads) as pool:
-        return self_play.play(evaluator or constant(game), Tuning(), recipe, moves, pool, threads)
+    with Crew(threads) as crew:
+        return self_play.play(
+            evaluator or constant(game), Tuning(), recipe, moves, crew, Deadline()
+        )
 
 
 def test_both_positions_of_a_double_move_are_won_for_the_mover():

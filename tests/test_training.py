@@ -11,8 +11,6 @@ from test_rules import HELPERS, RULES
 from toys import DRAW, LOSS, WIN, Choice, Die, tree_game
 
 from sparring import Agent, Position, SparringError, train
-from sparring.data import ReplayBuffer
-from sparring.learn import schedule
 from sparring.learn.checkpoint import Progress
 from sparring.learn.run import Run
 from sparring.learn.training import Interrupted
@@ -48,14 +46,6 @@ def after_iteration(monkeypatch, number, action):
             action()
 
     monkeypatch.setattr(Run, "append_metrics", append_then_act)
-
-
-class Killed(BaseException):
-    pass
-
-
-def kill(*_):
-    raise Killed
 
 
 def test_tic_tac_toe_loses_no_line_from_either_seat(tic_tac_toe_run):
@@ -116,20 +106,6 @@ def test_ctrl_c_saves_and_the_run_goes_on_as_if_it_had_not_stopped(
     assert learned(tmp_path) == four_iterations
 
 
-def test_a_kill_while_saving_leaves_the_last_checkpoint(tmp_path, monkeypatch, four_iterations):
-    with monkeypatch.context() as patch:
-        patch.setattr(schedule, "_SAVE_SECONDS", 0)
-        patch.setattr(shutil, "rmtree", lambda *_, **__: None)  # a killed process cleans nothing up
-        after_iteration(patch, 3, lambda: patch.setattr(ReplayBuffer, "save", kill))
-        with pytest.raises(Killed):
-            tiny(tmp_path, iterations=4, batch_size=512)
-    assert Progress.of(Run(tmp_path)).iteration == 2
-    assert Agent.load(tmp_path, simulations=0).move() in "1234567"
-    tiny(tmp_path, iterations=4, batch_size=512)
-    assert learned(tmp_path) == four_iterations
-    assert len(list((tmp_path / "checkpoints").iterdir())) == 2
-
-
 def test_another_seed_gives_another_run(tmp_path, four_iterations):
     stored, _ = learned(tiny(tmp_path, iterations=4, batch_size=512, seed=1).run)
     assert all(stored[name] != four_iterations[0][name] for name in stored)
@@ -175,28 +151,6 @@ def test_train_never_overwrites_other_things(tmp_path):
         with pytest.raises(SparringError, match=cause):
             tiny(out, game, **changes)
     assert files(tmp_path) == before
-
-
-def test_a_run_has_one_writer(tmp_path):
-    with Run(tmp_path).writing(), pytest.raises(SparringError, match="Another process"):
-        tiny(tmp_path)
-
-
-def test_a_loss_that_blows_up_is_named(tmp_path):
-    with pytest.raises(SparringError, match="NaN"):
-        tiny(tmp_path, learning_rate=1e30)
-
-
-@pytest.mark.parametrize(
-    "name",
-    ["network.safetensors", "optimizer.safetensors", "replay.npz", "games.npz", "progress.json"],
-)
-def test_a_damaged_file_is_named(tmp_path, name):
-    tiny(tmp_path)
-    path = Run(tmp_path).checkpoints()[-1] / name
-    path.write_bytes(path.read_bytes()[:-50])
-    with pytest.raises(SparringError, match=f"{name} is damaged"):
-        tiny(tmp_path, iterations=3)
 
 
 def test_a_newer_format_is_refused(tmp_path):

@@ -6,7 +6,8 @@ import torch
 
 from sparring import Position, SparringError, load_game, match, train
 from sparring.apps.armada.episodes import SURVIVES, log_episodes, one_for_each_phase
-from sparring.apps.armada.lifetime import train_lifetime
+from sparring.apps.armada.lifetime import LifetimeModel
+from sparring.apps.armada.lifetime_training import train_lifetime
 from sparring.apps.armada.scenario import Attack, Defender, Scenario, read_pool, read_tokens
 from sparring.apps.armada.tabletop import lay_out, with_pool
 from sparring.data import Batch
@@ -165,7 +166,8 @@ def test_logs_have_the_chance_of_a_random_action_and_one_sample_for_each_phase()
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lifetime")
-    return train_lifetime(batches=60, threads=2, out=folder), folder
+    train_lifetime(out=folder, threads=2, settings={"iterations": 60, "moves": 1}, quiet=True)
+    return LifetimeModel.load(folder), folder
 
 
 def lifetime(model, dice, move, fire="gladiator i:left:close", defender="victory ii", **state):
@@ -228,7 +230,7 @@ def test_novelty_falls_on_what_has_been_seen():
     before, optimizer = novelty(torch.tensor(seen)).mean().item(), Optimizer(novelty)
     for _ in range(200):
         gradients = torch.autograd.grad(novelty(torch.tensor(seen)).mean(), optimizer.parameters)
-        optimizer.step([gradients], 0.003, type("Serial", (), {"map": map}), 1)
+        optimizer.step([gradients], 0.003)
     after, elsewhere = (novelty(torch.tensor(some)).mean().item() for some in (seen, unseen))
     assert after < before / 10
     assert after < elsewhere / 5

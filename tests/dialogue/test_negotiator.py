@@ -121,7 +121,7 @@ def test_a_run_resumes_exactly_is_reported_and_keeps_to_its_corpus(
     assert run("stopped").finished
     assert learned(tmp_path / "stopped") == learned(tmp_path / "whole")
     assert "perplexity" in json.loads(sparring("report", "whole", "--json")[1])["evaluation"]
-    with pytest.raises(SparringError, match="other dialogues"):
+    with pytest.raises(SparringError, match="other data"):
         run("whole", files[1])
     with pytest.raises(SparringError, match="which is no game"):
         Agent.load(tmp_path / "whole")

@@ -1,6 +1,7 @@
 """`sparring armada`."""
 
 import csv
+import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -8,8 +9,17 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from sparring.cli.shared import AsJson, Assignments, ShipsFile, Threads, parse, show
-from sparring.errors import SparringError
+from sparring.cli.shared import (
+    AsJson,
+    Assignments,
+    Minutes,
+    Seed,
+    ShipsFile,
+    Threads,
+    parse,
+    program,
+    show,
+)
 
 app = Typer(
     help="Star Wars: Armada combat. An unofficial fan tool.",
@@ -191,32 +201,32 @@ def table(
 
 @app.command()
 def train_lifetime(
-    minutes: float = 5,
+    minutes: Minutes = None,
     out: Annotated[Path, Option(metavar="RUN")] = Path("runs/armada-lifetime"),
-    agent: Annotated[str, Option(help="Who plays the logged fights.")] = "heuristic",
-    randomness: Annotated[float, Option(help="The chance of a random action.")] = 0.01,
-    seed: int = 0,
+    agent: Annotated[
+        str | None, Option(help="Who plays the logged fights.  [default: heuristic]")
+    ] = None,
+    randomness: Annotated[
+        float | None, Option(help="The chance of a random action.  [default: 0.01]")
+    ] = None,
+    seed: Seed = None,
     threads: Threads = None,
     assignments: Assignments = None,
+    as_json: AsJson = False,
 ) -> None:
     """Learn when a ship will be destroyed, for `advise --run`."""
-    from sparring.apps.armada import lifetime
-    from sparring.learn.display import Display, announcing_compilation
+    from sparring.apps.armada.lifetime_training import train_lifetime as train
+    from sparring.learn.display import describe_evaluation
 
-    if ((out := out.expanduser()) / lifetime.MODEL).exists():
-        raise SparringError(f"{out} already has a lifetime model. Choose another --out.")
-    with announcing_compilation(), Display() as display:
-        lifetime.train_lifetime(
-            minutes,
-            agent,
-            randomness,
-            seed,
-            threads,
-            parse(assignments),
-            out,
-            on_progress=display.show,
-        )
-    print(f"Wrote {out / lifetime.MODEL}. Use it with: sparring armada advise --run {out} ...")
+    settings = {"agent": agent, "randomness": randomness, "seed": seed} | parse(assignments)
+    progress = train(minutes, out, threads=threads, settings=settings)
+    show(
+        as_json,
+        {"run": str(out), **progress.model_dump(include={"seconds", "evaluation", "finished"})},
+        f"{progress.games:,} fights in {progress.seconds:.0f} s; "
+        f"{describe_evaluation(progress.evaluation)}\n"
+        f"To use it: {program()} armada advise --run {shlex.quote(str(out))} ...",
+    )
 
 
 def _bar(fraction: float) -> str:

@@ -8,7 +8,17 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from sparring.cli.shared import AsJson, Assignments, RunFolder, Threads, parse, program, show
+from sparring.cli.shared import (
+    AsJson,
+    Assignments,
+    Minutes,
+    RunFolder,
+    Seed,
+    Threads,
+    parse,
+    program,
+    show,
+)
 
 app = Typer(
     help="Dialogue corpora, and a negotiator that talks.",
@@ -51,9 +61,9 @@ def stats(
 def train(
     file: File,
     valid: Annotated[Path, Option(metavar="FILE", help="Dialogues to measure perplexity on.")],
-    minutes: Annotated[float | None, Option(help="The run's total budget.  [default: 5]")] = None,
+    minutes: Minutes = None,
     out: Annotated[Path, Option(metavar="RUN")] = Path("runs/dialogue"),
-    seed: Annotated[int | None, Option(help="[default: 0]")] = None,
+    seed: Seed = None,
     threads: Threads = None,
     assignments: Assignments = None,
     as_json: AsJson = False,

@@ -12,8 +12,10 @@ from sparring.cli.shared import (
     AsJson,
     Assignments,
     GameName,
+    Minutes,
     RulesFile,
     RunFolder,
+    Seed,
     Simulations,
     Threads,
     parse,
@@ -24,10 +26,17 @@ from sparring.cli.shared import (
 
 def train(
     game: GameName,
-    minutes: Annotated[float | None, Option(help="The run's total budget.  [default: 5]")] = None,
+    minutes: Minutes = None,
     out: Annotated[Path | None, Option(metavar="RUN", help="[default: runs/GAME]")] = None,
-    seed: Annotated[int | None, Option(help="[default: 0]")] = None,
+    seed: Seed = None,
     threads: Threads = None,
+    ray: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Play on a Ray cluster: HOST:PORT, auto or local."),
+    ] = None,
+    device: Annotated[
+        str, Option(metavar="auto|cpu|cuda", help="Where the network runs.")
+    ] = "auto",
     assignments: Assignments = None,
     as_json: AsJson = False,
 ) -> None:
@@ -37,7 +46,16 @@ def train(
 
     try:
         settings = parse(assignments)
-        result = training.train(game, minutes, out, seed=seed, threads=threads, settings=settings)
+        result = training.train(
+            game,
+            minutes,
+            out,
+            seed=seed,
+            threads=threads,
+            ray=ray,
+            device=device,
+            settings=settings,
+        )
     except training.Interrupted as interruption:
         result = interruption.training
         print("Interrupted and saved. The same command resumes.", file=sys.stderr)

@@ -22,6 +22,8 @@ Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set an option. May be repeated.")
 ]
 Simulations = Annotated[int, Option(help="Simulations for each move; 0 is the network alone.")]
+Minutes = Annotated[float | None, Option(help="The run's total budget.  [default: 5]")]
+Seed = Annotated[int | None, Option(help="[default: 0]")]
 Threads = Annotated[int | None, Option(help="[default: one for each core]")]
 AsJson = Annotated[bool, Option("--json", help="Write JSON Lines to standard output.")]
 

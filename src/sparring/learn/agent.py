@@ -14,11 +14,12 @@ import numpy as np
 from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.games.loading import as_game
-from sparring.learn.run import NETWORK, Run, reading
+from sparring.learn.damage import reading
+from sparring.learn.run import NETWORK, Run
 from sparring.machine import thread_count
 from sparring.native import Array
 from sparring.native.streams import new_streams
-from sparring.nets.evaluator import exact_evaluator
+from sparring.nets.direct import DirectNetwork
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
 from sparring.rules.scripted import ScriptedPlayer
@@ -77,7 +78,7 @@ class Agent:
 
             return PolicyAgent.of(folder, game)
         with reading(folder.folder / NETWORK):
-            evaluator = exact_evaluator(folder.weights(), game.seats)
+            evaluator = DirectNetwork(folder.weights(), game.seats)
         return Agent(game, evaluator, simulations)
 
     @property

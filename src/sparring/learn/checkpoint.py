@@ -11,7 +11,8 @@ from safetensors.numpy import save
 
 from sparring.errors import SparringError
 from sparring.files import replacing
-from sparring.learn.run import Run, reading
+from sparring.learn.damage import reading
+from sparring.learn.run import Run
 from sparring.nets.weights import Weights
 
 OPTIMIZER = "optimizer.safetensors"
@@ -48,10 +49,10 @@ class Progress(BaseModel):
 
     @staticmethod
     def of(run: Run) -> Progress:
-        if not (checkpoints := run.checkpoints()):
+        if not run.checkpoints():
             return Progress()
-        with reading(checkpoints[-1] / _PROGRESS):
-            return Progress.model_validate_json((checkpoints[-1] / _PROGRESS).read_bytes())
+        with reading(path := run.current(_PROGRESS) / _PROGRESS):
+            return Progress.model_validate_json(path.read_bytes())
 
     def save(self, folder: Path) -> None:
         with replacing(folder / _PROGRESS) as file:

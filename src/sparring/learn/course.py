@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from sparring.errors import SparringError
 from sparring.learn.display import TrainingDisplay
 from sparring.learn.gradients import single_threaded_torch
 from sparring.learn.plan import Subject, plan_run
@@ -20,18 +21,35 @@ def conduct(
     subject: Subject, run: Run, asked: dict[str, Any], threads: int, display: TrainingDisplay
 ) -> bool:
     """Start, resume or extend the run. Returns whether Ctrl-C stopped it."""
-    if plan_run(run, subject, asked, threads) is None:
+    if plan_run(run, subject, asked, threads) is None and not run.damaged():
         display.note(f"{run.folder} is already finished. A larger budget extends it.")
         return False
-    with run.writing(), single_threaded_torch(threads) as pool:
+    with (
+        run.writing(),
+        single_threaded_torch(threads) as pool,
+        subject.crew(threads, display) as crew,
+    ):
+        run.set_damaged_aside()
         # Again, because another process may have trained it until we had the lock.
-        if not (record := plan_run(run, subject, asked, threads)):
+        if not (record := plan_run(run, subject, asked, crew.size)):
             return False
-        trainer = subject.trainer(record.settings, Workshop(run, pool, threads, display))
-        run.write_record(record, subject.source)
-        with _deferring_interrupt() as interrupted:
+        trainer = subject.trainer(record.settings, Workshop(run, pool, threads, crew, display))
+        with _explaining_failure(run), _deferring_interrupt() as interrupted:
+            run.write_record(record, subject.source)
             trainer.train(interrupted)
         return interrupted.is_set()
+
+
+@contextmanager
+def _explaining_failure(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        kept = " Its last checkpoint is whole." * bool(run.checkpoints())
+        raise SparringError(
+            f"Cannot write to {run.folder}: {error.strerror or error}.{kept} "
+            "The same command resumes."
+        ) from error
 
 
 @contextmanager

@@ -7,7 +7,8 @@ import onnx
 
 from sparring.errors import SparringError
 from sparring.files import replacing
-from sparring.learn.run import NETWORK, Run, reading
+from sparring.learn.damage import reading
+from sparring.learn.run import NETWORK, Run
 from sparring.nets.graph import PortableGraph
 from sparring.nets.weights import Shape
 from sparring.rules import Game

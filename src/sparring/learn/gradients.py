@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from sparring.data import Batch
 from sparring.errors import SparringError
-from sparring.nets.optimizer import Optimizer
+from sparring.nets.optimizer import Map, Optimizer
 
 _ROWS_A_THREAD = 256  # with fewer, threads spend their time waiting for the interpreter
 
@@ -30,8 +30,8 @@ def descend(
 ) -> tuple[float, float]:
     """Learn from one batch. Returns its mean policy loss and value loss.
 
-    Python threads each run torch single-threaded on a share. That is as fast as torch's own
-    threads, and does not collapse when the cores are shared.
+    Python threads each run torch single-threaded on a share. Unlike torch's own threads, they do
+    not collapse when the cores are shared.
     """
     threads = max(1, min(threads, len(rows) // rows_a_thread))
 
@@ -41,10 +41,11 @@ def descend(
         return found, policy, value
 
     shares = rows.split(-(-len(rows) // threads))
-    gradients, policy, value = zip(*pool.map(differentiate, shares), strict=True)
+    spread: Map = pool.map if len(shares) > 1 else map
+    gradients, policy, value = zip(*spread(differentiate, shares), strict=True)
     if not math.isfinite(sum(policy) + sum(value)):
         raise SparringError("The loss became NaN or infinite. Is learning_rate too high?")
-    optimizer.step(list(gradients), rate, pool, threads)
+    optimizer.step(list(gradients), rate, spread)
     return sum(policy) / len(rows), sum(value) / len(rows)
 
 
@@ -56,13 +57,17 @@ def value_loss(values: Tensor, targets: Tensor) -> Tensor:
     return total / values.shape[1]
 
 
+def keep_to_one_thread() -> None:
+    torch.set_num_threads(1)
+
+
 @contextmanager
 def single_threaded_torch(threads: int) -> Iterator[ThreadPoolExecutor]:
     """A pool of threads, none of which torch splits any further."""
     before = torch.get_num_threads()
-    torch.set_num_threads(1)
+    keep_to_one_thread()
     try:
-        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+        with ThreadPoolExecutor(threads, initializer=keep_to_one_thread) as pool:
             yield pool
     finally:
         torch.set_num_threads(before)

@@ -1,10 +1,13 @@
 """Whether a request to train starts a run, resumes it, extends it, or has nothing to do."""
 
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from sparring.errors import SparringError
 from sparring.learn.checkpoint import Progress
+from sparring.learn.crew import Crew
+from sparring.learn.display import Display
+from sparring.learn.gradients import keep_to_one_thread
 from sparring.learn.run import GameRecord, Run, RunRecord
 from sparring.learn.settings import Settings
 from sparring.learn.trainer import Trainer, Workshop
@@ -13,22 +16,28 @@ MINUTES = 5.0
 _BUDGET = {"minutes", "iterations"}
 
 
-class Subject(Protocol):
+class Subject:
     """What a run learns: a game, or a corpus."""
 
-    @property
-    def record(self) -> GameRecord: ...
-
-    @property
-    def source(self) -> Path | None:
-        """The user's own file of rules, if there is one."""
+    record: GameRecord
+    source: Path | None = None  # the user's own file of rules
 
     def require_same(self, run: Run) -> None:
         """Raise if the run is of something else."""
+        ours, theirs = self.record, run.record().game
+        if theirs != ours:
+            what = "other data or options than these" if theirs.name == ours.name else theirs.name
+            raise SparringError(f"{run.folder} is a run of {what}. Choose another --out.")
 
-    def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings: ...
+    def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings:
+        raise NotImplementedError
 
-    def trainer(self, settings: dict[str, Any], workshop: Workshop) -> Trainer[Any]: ...
+    def crew(self, threads: int, display: Display) -> Crew:
+        """The workers that play for it."""
+        return Crew(threads, keep_to_one_thread)
+
+    def trainer(self, settings: dict[str, Any], workshop: Workshop) -> Trainer[Any]:
+        raise NotImplementedError
 
 
 def plan_run(run: Run, subject: Subject, asked: dict[str, Any], threads: int) -> RunRecord | None:

@@ -15,7 +15,8 @@ from matplotlib.figure import Figure
 from sparring.errors import SparringError
 from sparring.files import replacing
 from sparring.learn.curves import Curve, curves
-from sparring.learn.run import Run, reading
+from sparring.learn.damage import reading
+from sparring.learn.run import Run
 
 _COLUMNS = 3
 _STYLE = """

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import shutil
 import tomllib
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -17,12 +18,12 @@ import tomli_w
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 from pydantic import BaseModel, Field
-from safetensors import SafetensorError
 from safetensors.numpy import load
 
 from sparring.errors import SparringError
 from sparring.files import PARTIAL, replacing
 from sparring.games.loading import BUILT_IN, load_game
+from sparring.learn.damage import reading, seal, verify
 from sparring.nets.weights import Weights
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
@@ -121,10 +122,32 @@ class Run:
         whole = [path for path in (self.folder / _CHECKPOINTS).glob("*") if path.name.isdecimal()]
         return sorted(whole, key=lambda path: int(path.name))
 
+    def current(self, *names: str) -> Path:
+        """The newest checkpoint in which these files are whole; without any, all of its files."""
+        faults = []
+        for checkpoint in reversed(self.checkpoints()):
+            try:
+                verify(checkpoint, names)
+            except SparringError as fault:
+                faults.append(fault)
+                continue
+            if faults:
+                _warn(f"{faults[0]} Using the checkpoint before it, {checkpoint.name}.")
+            return checkpoint
+        untrained = SparringError(f"{self.folder} has no checkpoint yet. Train it first.")
+        raise faults[0] if faults else untrained
+
+    def damaged(self) -> list[Path]:
+        """The checkpoints that are newer than the newest whole one."""
+        checkpoints = self.checkpoints()
+        return checkpoints and checkpoints[checkpoints.index(self.current()) + 1 :]
+
+    def set_damaged_aside(self) -> None:
+        for path in self.damaged():
+            path.rename(path.with_name(f"{path.name}.damaged-{uuid4().hex[:6]}"))
+
     def weights(self) -> Weights:
-        if not (checkpoints := self.checkpoints()):
-            raise SparringError(f"{self.folder} has no checkpoint yet. Train it first.")
-        return read_weights(checkpoints[-1] / NETWORK)
+        return read_weights(self.current(NETWORK) / NETWORK)
 
     def metrics(self) -> list[dict[str, Any]]:
         """A line for each iteration. One that is still being written is left out."""
@@ -167,13 +190,14 @@ class Run:
         partial.mkdir(parents=True)
         try:
             yield partial
+            seal(partial)
             with (self.folder / _METRICS).open("ab") as file:
                 os.fsync(file.fileno())
             partial.rename(partial.with_name(f"{int(older[-1].name) + 1 if older else 1:06}"))
         finally:
             shutil.rmtree(partial, ignore_errors=True)
         for path in self.checkpoints()[:-_KEPT]:
-            shutil.rmtree(path, ignore_errors=True)
+            shutil.rmtree(path.rename(partial), ignore_errors=True)  # never half there by its name
 
     def append_metrics(self, line: dict[str, Any]) -> None:
         with (self.folder / _METRICS).open("a", encoding="utf-8") as file:
@@ -188,25 +212,6 @@ class Run:
             file.write("".join(lines).encode())
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Report any failure to make sense of a part of a run as damage to it."""
-    try:
-        yield
-    except SparringError:
-        raise
-    except (
-        FileNotFoundError,
-        KeyError,
-        TypeError,
-        ValueError,
-        SafetensorError,
-        zipfile.BadZipFile,
-    ) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise SparringError(f"{path} is damaged ({type(error).__name__}: {cause}).") from error
-
-
 def read_weights(path: Path) -> Weights:
     with reading(path):
         return load(path.read_bytes())
@@ -214,3 +219,8 @@ def read_weights(path: Path) -> Weights:
 
 def _note(record: RunRecord) -> Path:
     return user_data_path("sparring") / "rules" / record.id
+
+
+@cache  # so that it is said once
+def _warn(message: str) -> None:
+    logging.getLogger("sparring").warning(message)

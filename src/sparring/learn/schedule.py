@@ -1,19 +1,34 @@
 """When a run does what: by the clock or, with `iterations`, by the work done."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event
+from typing import Any
 
 from sparring.learn.checkpoint import Progress
 from sparring.learn.settings import Settings
 
 _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.7  # the learning rate falls in a line over this much of the schedule's end
-_SHORTEST_ITERATION = 0.2  # seconds
+_SHORTEST_ITERATION, _LONGEST_ITERATION = 0.2, 5.0  # seconds
 _SAVE_SECONDS = 20
 _EVALUATION_SHARE = 0.02  # of the time
 _EVALUATIONS = 10  # in a run of fixed work
+
+
+class Deadline:
+    """Call it to ask whether it has passed. Another process gets the seconds that are left."""
+
+    def __init__(self, seconds: float = math.inf, cancelled: Event | None = None) -> None:
+        self._end, self._cancelled = time.monotonic() + seconds, cancelled or Event()
+
+    def __call__(self) -> bool:
+        return time.monotonic() > self._end or self._cancelled.is_set()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Deadline, (0 if self() else self._end - time.monotonic(),)
 
 
 class Schedule:
@@ -50,10 +65,15 @@ class Schedule:
         """Start one. The function says, given the moves played in it, whether to stop playing."""
         if not self._timed:
             return lambda moves: moves >= self._settings.moves
-        # The network changes fastest at first, so iterations start short.
-        now = self._now()
-        deadline = now + min(0.25 + now / 80, 5.0, self._seconds_left() / 3)
-        return lambda moves: self._now() > deadline or self.is_over()
+        deadline = self.deadline()
+        return lambda moves: deadline()
+
+    def deadline(self, longest: float = math.inf) -> Deadline:
+        """For an iteration that starts now. The network changes fastest at first."""
+        if not self._timed:
+            return Deadline()
+        usual = min(0.25 + self._now() / 80, _LONGEST_ITERATION, self._seconds_left() / 3)
+        return Deadline(min(usual, longest), self._interrupted)
 
     def remaining(self) -> float:
         """The share of the learning rate's schedule that is still ahead."""

@@ -14,6 +14,7 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 
 LIBRARY_BYTES = 500 << 20
 _MOVES_A_CORE_MINUTE = 500_000
+_CORES_A_GPU = 32  # in choosing the size of the network
 
 
 class Budget(BaseModel):
@@ -30,11 +31,11 @@ class Budget(BaseModel):
         """The count in a run's progress that ends it, and at what."""
         return ("iteration", self.iterations) if self.iterations else ("seconds", 60 * self.minutes)
 
-    def core_minutes(self, threads: int) -> float:
-        """An iteration's work is fixed, so there the threads do not add to it."""
+    def core_minutes(self, threads: int, gpu: bool = False) -> float:
+        """An iteration's work is fixed, so there the machine does not add to it."""
         if self.iterations:
             return self.iterations * self.moves / _MOVES_A_CORE_MINUTE
-        return self.minutes * threads
+        return self.minutes * (threads + _CORES_A_GPU * gpu)
 
     @classmethod
     def read(cls, values: Mapping[str, Any]) -> Self:
@@ -67,13 +68,13 @@ class GameSettings(Settings):
     blocks: int = Field(ge=0, le=64)
 
     @classmethod
-    def choose(cls, game: Game, threads: int, asked: Mapping[str, Any]) -> Self:
+    def choose(cls, game: Game, threads: int, asked: Mapping[str, Any], gpu: bool = False) -> Self:
         """The settings asked for; for the rest, what the game suggests, or else the defaults."""
         budget = Budget.read({name: asked[name] for name in Budget.model_fields if name in asked})
         suggested = {
             name: game.settings[name] for name in game.settings if name in cls.model_fields
         }
-        settings = cls.read({**cls.defaults(game, threads, budget), **suggested, **asked})
+        settings = cls.read({**cls.defaults(game, threads, budget, gpu), **suggested, **asked})
         settings.require_fit(game)
         if (needed := settings.memory_needed(game)) > (available := memory_limit()):
             raise SparringError(
@@ -83,7 +84,7 @@ class GameSettings(Settings):
         return settings
 
     @classmethod
-    def defaults(cls, game: Game, threads: int, budget: Budget) -> dict[str, Any]:
+    def defaults(cls, game: Game, threads: int, budget: Budget, gpu: bool) -> dict[str, Any]:
         """Those that follow from the game, the cores and the budget."""
         raise NotImplementedError
 

@@ -9,6 +9,7 @@ from threading import Event
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from sparring.learn.checkpoint import Progress
+from sparring.learn.crew import Crew
 from sparring.learn.display import TrainingDisplay
 from sparring.learn.run import Run
 from sparring.learn.schedule import Schedule
@@ -22,8 +23,9 @@ class Workshop(NamedTuple):
     """Where a spell of training happens."""
 
     run: Run
-    pool: Executor
+    pool: Executor  # the learner's threads
     threads: int
+    crew: Crew
     display: TrainingDisplay
 
 
@@ -34,7 +36,7 @@ class Trainer(Generic[SomeSettings]):
         self, name: str, settings: SomeSettings, workshop: Workshop, memory: int = 0
     ) -> None:
         self.name, self.settings, self._memory = name, settings, memory  # in bytes, if it is known
-        self.run, self.pool, self.threads, self.display = workshop
+        self.run, self.pool, self.threads, self.crew, self.display = workshop
         self.progress = Progress.of(self.run)
         self.schedule = Schedule(settings, self.progress)
         self.seconds: dict[str, float] = {}  # in each stage of this iteration
@@ -74,10 +76,11 @@ class Trainer(Generic[SomeSettings]):
                 return
 
     @contextmanager
-    def timing(self, stage: str) -> Iterator[None]:
+    def timing(self, stage: str, share: float = 1.0) -> Iterator[None]:
+        """A stage that has only a `share` of the cores counts for that share of its time."""
         start = time.perf_counter()
         yield
-        self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start
+        self.seconds[stage] = self.seconds.get(stage, 0) + share * (time.perf_counter() - start)
 
     def _iteration(self) -> dict[str, Any]:
         progress, self.seconds, evaluation = self.progress, {}, None
@@ -97,5 +100,6 @@ class Trainer(Generic[SomeSettings]):
         verb = "Resuming" if self.progress.iteration else "Training"
         budget = f"{settings.minutes:.4g} min" if unit == "seconds" else f"{end:.0f} iterations"
         threads = f"{self.threads} thread{'s' * (self.threads > 1)}"
+        threads += "" if self.crew.in_process else f" and {self.crew.size} Ray workers"
         memory = f", about {self._memory / 1e9:.1f} GB" if self._memory else ""
         return f"{verb} {self.name} in {self.run.folder}: {budget}, {threads}{memory}."

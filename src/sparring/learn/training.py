@@ -12,13 +12,16 @@ from sparring.learn.alphazero.settings import AlphaZeroSettings
 from sparring.learn.alphazero.trainer import AlphaZero
 from sparring.learn.checkpoint import Progress
 from sparring.learn.course import conduct
-from sparring.learn.display import TrainingDisplay, announcing_compilation
+from sparring.learn.crew import Crew
+from sparring.learn.display import Display, TrainingDisplay, announcing_compilation
+from sparring.learn.plan import Subject
 from sparring.learn.ppo.settings import PpoSettings
 from sparring.learn.ppo.trainer import Ppo
 from sparring.learn.run import GameRecord, Run
 from sparring.learn.settings import GameSettings, Settings
 from sparring.learn.trainer import Trainer, Workshop
 from sparring.machine import thread_count
+from sparring.nets.device import find_device
 from sparring.rules import Game
 from sparring.rules.check import QUICK, check
 from sparring.search import obstacle
@@ -57,28 +60,31 @@ def train(
     *,
     seed: int | None = None,
     threads: int | None = None,
+    ray: str | None = None,
+    device: str = "auto",
     settings: Mapping[str, Any] | None = None,
     quiet: bool = False,
 ) -> Training:
     """Train by self-play until the run in `out`, by default runs/GAME, has had `minutes` in all.
 
     `settings` holds training settings and, if the game is given by name or file, its options.
-    What is left out stays as the run has it, or else takes its default.
+    What is left out stays as the run has it, or else takes its default. `ray` is the address of
+    a cluster to play the games on, or "local".
     """
     flags = {"minutes": minutes, "seed": seed}
-    threads = thread_count(threads)
+    threads, device = thread_count(threads), find_device(device)
     with announcing_compilation(quiet), TrainingDisplay(quiet) as display:
         game, run, asked = _find_game(game, out, dict(settings or {}))
         asked |= {name: value for name, value in flags.items() if value is not None}
         check(game, QUICK)
-        if conduct(GameSubject(game), run, asked, threads, display):
+        if conduct(GameSubject(game, ray, device), run, asked, threads, display):
             raise Interrupted(_outcome(run, game))
     return _outcome(run, game)
 
 
-class GameSubject:
-    def __init__(self, game: Game) -> None:
-        self.game, self.record = game, GameRecord.of(game)
+class GameSubject(Subject):
+    def __init__(self, game: Game, ray: str | None, device: str) -> None:
+        self.game, self.record, self._ray, self._device = game, GameRecord.of(game), ray, device
         self.source = game.source if isinstance(game.source, Path) else None
 
     def require_same(self, run: Run) -> None:
@@ -88,12 +94,22 @@ class GameSubject:
         usual = self.game.settings.get("learner", "ppo" if obstacle(self.game) else "alphazero")
         if (learner := str(asked.get("learner", usual)).lower()) not in _SETTINGS:
             raise unknown("learner", learner, _SETTINGS)
-        return _SETTINGS[learner].choose(self.game, threads, asked | {"learner": learner})
+        asked, gpu = asked | {"learner": learner}, self._device != "cpu"
+        return _SETTINGS[learner].choose(self.game, threads, asked, gpu)
+
+    def crew(self, threads: int, display: Display) -> Crew:
+        if self._ray is not None:
+            from sparring.learn.cluster import RayCrew
+
+            display.note("Starting the workers on Ray.")
+            return RayCrew(self._ray, self.game, threads, display.note)
+        # While one of a core's two threads waits for the GPU, the other searches.
+        return super().crew(threads * (1 if self._device == "cpu" else 2), display)
 
     def trainer(self, settings: dict[str, Any], workshop: Workshop) -> Trainer[Any]:
         if settings["learner"] == "ppo":
-            return Ppo(self.game, PpoSettings.read(settings), workshop)
-        return AlphaZero(self.game, AlphaZeroSettings.read(settings), workshop)
+            return Ppo(self.game, PpoSettings.read(settings), workshop, self._device)
+        return AlphaZero(self.game, AlphaZeroSettings.read(settings), workshop, self._device)
 
 
 def _find_game(

@@ -1,15 +1,16 @@
 """The ways in which the engine's own code is compiled.
 
-All turn Numba's reference counting off. Compiled code therefore allocates nothing, and in
+Kernels and helpers turn Numba's reference counting off. They therefore allocate nothing, and in
 return views and tuples of arrays cost nothing to make or pass.
 """
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from numba import njit, types
+from numba import cfunc, njit, types
 
 from sparring.native.digest import digest
+from sparring.native.memory import CALLABLE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,6 +25,12 @@ def kernel(function: Function) -> Function:
     """
     function.__qualname__ += f"_{digest(function, _OPTIONS)}"
     return njit(cache=True, **_OPTIONS)(function)
+
+
+def callable_by_address(function: Callable[[int, int, int, int], int]) -> Any:
+    """Compile a function now, cached on disk, for kernels to `call` at its `address`."""
+    function.__qualname__ = f"{function.__name__}_{digest(function, _OPTIONS)}"
+    return cfunc(CALLABLE, cache=True, error_model="numpy")(function)
 
 
 def inline(function: Function) -> Function:

@@ -1,6 +1,7 @@
 """Running the network for search, with ONNX Runtime."""
 
 import timeit
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,17 @@ class NetworkEvaluator:
 
     def __init__(self, graph: FloatGraph, outputs: tuple[str, ...] = OUTPUTS) -> None:
         self.precision = "int8" if isinstance(graph, IntegerGraph) else "fp32"
+        self._model, self._outputs = graph.model(outputs).SerializeToString(), list(outputs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_session"}
+
+    @cached_property
+    def _session(self) -> Any:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self._outputs = list(outputs)
-        self._session = onnxruntime.InferenceSession(
-            graph.model(outputs).SerializeToString(), options, providers=["CPUExecutionProvider"]
+        return onnxruntime.InferenceSession(
+            self._model, options, providers=["CPUExecutionProvider"]
         )
 
     def __call__(self, observations: Array) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
+from sparring.nets.layers import SQUARED_RELU, Layer, layers_of
 from sparring.nets.weights import Shape, Weights
 
 INPUT, OUTPUTS = "observations", ("logits", "values")
@@ -22,7 +23,6 @@ _LARGEST_WEIGHT = 63
 
 class FloatGraph:
     def __init__(self, weights: Weights, shape: Shape) -> None:
-        self._weights = _without_standardising(weights, "features" if shape.features else "stem")
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self._shapes: dict[str, list[int | str]] = {
@@ -32,16 +32,17 @@ class FloatGraph:
         }
         self.activations: list[str] = []  # the tensors whose ranges `IntegerGraph` needs
 
-        hidden = self._enter()
-        if shape.features:
-            hidden = self._square("squares", self._linear("features", hidden, relu=True))
-        hidden = self._linear("stem", hidden, relu=True)
-        for block in range(shape.blocks):
-            inner = self._linear(f"blocks.{block}.inner", hidden, relu=True)
-            outer = self._linear(f"blocks.{block}.outer", inner, relu=False)
-            hidden = self._add(f"blocks.{block}", hidden, outer)
+        *layers, head = layers_of(weights)
+        before = hidden = self._enter()
+        for layer in layers:
+            output = self._linear(layer, hidden, relu=not layer.residual)
+            if layer.residual:
+                output = self._add(f"{layer.name}.total", before, output)
+            if layer.activation == SQUARED_RELU:
+                output = self._square(f"{layer.name}.squares", output)
+            before, hidden = hidden, output
         sizes = self._constant(np.array([shape.actions, shape.seats], np.int64))
-        split = [self._head(hidden), sizes]
+        split = [self._head(head, hidden), sizes]
         self._nodes.append(helper.make_node("Split", split, [OUTPUTS[0], "raw"], axis=1))
         self._node("Tanh", ["raw"], OUTPUTS[1])
 
@@ -58,11 +59,11 @@ class FloatGraph:
     def _enter(self) -> str:
         return INPUT
 
-    def _linear(self, name: str, source: str, relu: bool) -> str:
-        self.activations.append(name)
+    def _linear(self, layer: Layer, source: str, relu: bool) -> str:
+        self.activations.append(name := layer.name)
         if relu:
-            return self._node("Relu", [self._product(name, source, f"{name}.sum")], name)
-        return self._product(name, source, name)
+            return self._node("Relu", [self._product(layer, source, f"{name}.sum")], name)
+        return self._product(layer, source, name)
 
     def _square(self, name: str, source: str) -> str:
         self.activations.append(name)
@@ -73,12 +74,13 @@ class FloatGraph:
         self.activations.append(name)
         return self._node("Relu", [self._node("Add", [first, second], f"{name}.sum")], name)
 
-    def _head(self, source: str) -> str:
-        return self._product("head", source, "head")
+    def _head(self, layer: Layer, source: str) -> str:
+        return self._product(layer, source, layer.name)
 
-    def _product(self, layer: str, source: str, output: str) -> str:
-        weight, bias = self._weights[f"{layer}.weight"], self._weights[f"{layer}.bias"]
-        return self._node("Gemm", [source, self._constant(weight.T), self._constant(bias)], output)
+    def _product(self, layer: Layer, source: str, output: str) -> str:
+        return self._node(
+            "Gemm", [source, *map(self._constant, (layer.weight, layer.bias))], output
+        )
 
     def _node(self, operator: str, inputs: list[str], output: str, domain: str = "") -> str:
         self._nodes.append(helper.make_node(operator, inputs, [output], domain=domain))
@@ -121,10 +123,9 @@ class IntegerGraph(FloatGraph):
         self._scales["bytes"] = self._scales[INPUT]
         return self._node("QuantizeLinear", [INPUT, *self._scale(INPUT)], "bytes")
 
-    def _linear(self, name: str, source: str, relu: bool) -> str:
-        return self._node(
-            "QGemm", self._operands(name, source) + self._scale(name), name, _MICROSOFT
-        )
+    def _linear(self, layer: Layer, source: str, relu: bool) -> str:
+        inputs = self._operands(layer, source) + self._scale(layer.name)
+        return self._node("QGemm", inputs, layer.name, _MICROSOFT)
 
     def _square(self, name: str, source: str) -> str:
         factor = [source, *self._scale(source)]
@@ -134,11 +135,11 @@ class IntegerGraph(FloatGraph):
         inputs = [first, *self._scale(first), second, *self._scale(second), *self._scale(name)]
         return self._node("QLinearAdd", inputs, name, _MICROSOFT)
 
-    def _head(self, source: str) -> str:
-        return self._node("QGemm", self._operands("head", source), "head", _MICROSOFT)
+    def _head(self, layer: Layer, source: str) -> str:
+        return self._node("QGemm", self._operands(layer, source), layer.name, _MICROSOFT)
 
-    def _operands(self, layer: str, source: str) -> list[str]:
-        weight, bias = self._weights[f"{layer}.weight"].T, self._weights[f"{layer}.bias"]
+    def _operands(self, layer: Layer, source: str) -> list[str]:
+        weight, bias = layer.weight, layer.bias
         steps = np.maximum(np.abs(weight).max(axis=0), 1e-3) / _LARGEST_WEIGHT  # for each output
         constants = (
             np.rint(weight / steps).astype(np.int8),
@@ -153,10 +154,3 @@ class IntegerGraph(FloatGraph):
     def _scale(self, name: str) -> list[str]:
         step, zero = self._scales[name]
         return [self._constant(np.float32(step)), self._constant(np.uint8(zero))]
-
-
-def _without_standardising(weights: Weights, first: str) -> Weights:
-    """The same function, with the centre and gain of the inputs folded into the first layer."""
-    weight = weights[f"{first}.weight"] * weights["gain"]
-    bias = weights[f"{first}.bias"] - (weight * weights["centre"]).sum(axis=1)
-    return weights | {f"{first}.weight": weight, f"{first}.bias": bias}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,6 +11,20 @@ from torch import Tensor, nn
 from sparring.machine import has_bfloat16
 from sparring.native import Array
 from sparring.nets.weights import Shape, Weights
+
+
+class SquaredRelu(torch.autograd.Function):
+    """All in place: with copies of so wide a layer, a gradient step takes half as long again."""
+
+    @staticmethod
+    def forward(context: Any, sums: Tensor) -> Tensor:
+        context.mark_dirty(sums)
+        context.squares = sums.relu_().square_().detach()
+        return sums
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        return gradients[0].mul_(context.squares.sqrt_()).mul_(2)
 
 
 class Block(nn.Module):
@@ -46,15 +61,19 @@ class Network(nn.Module):
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [rows, actions], and values before tanh [rows, seats] from the mover on."""
-        hidden = (observations - self.centre).mul_(self.gain)
+        outputs = self.outputs(observations).cpu()
+        return outputs[:, : self.shape.actions], outputs[:, self.shape.actions :]
+
+    def outputs(self, observations: Tensor) -> Tensor:
+        """Both, side by side, on the network's own device."""
+        hidden = (observations.to(self.centre.device) - self.centre).mul_(self.gain)
         rough = torch.is_grad_enabled() and has_bfloat16()
         # Not the head, whose small differences decide between moves.
         with torch.autocast("cpu", torch.bfloat16, enabled=rough):
             if self.features:
-                hidden = self.features(hidden).relu_().square()
+                hidden = SquaredRelu.apply(self.features(hidden))
             hidden = self.blocks(self.stem(hidden).relu_())
-        outputs = self.head(hidden.float())
-        return outputs[:, : self.shape.actions], outputs[:, self.shape.actions :]
+        return self.head(hidden.float())
 
     def standardise(self, typical: Array) -> None:
         """Centre the inputs on `typical` observations, and scale them to a range of 2."""
@@ -70,7 +89,7 @@ class Network(nn.Module):
 
 
 def weights_of(module: nn.Module) -> Weights:
-    return {name: tensor.numpy().copy() for name, tensor in module.state_dict().items()}
+    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
 
 
 def load_weights(module: nn.Module, weights: Weights) -> None:

@@ -4,12 +4,15 @@
 optimisers costs seconds.
 """
 
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
 
 from sparring.nets.weights import Weights
+
+Map: TypeAlias = Callable[..., Iterable[Any]]  # `map`, or that of a pool of threads
 
 _DECAYS = 0.95, 0.99, 0.05  # of the momentum, the variance and the weights
 _NEWTON_SCHULZ_STEPS = 4
@@ -30,11 +33,10 @@ class Optimizer:
             if name not in self._hidden:
                 self._state[f"{name}.variance"] = torch.zeros_like(parameter)
 
-    def step(
-        self, gradients: list[tuple[Tensor, ...]], rate: float, pool: Executor, threads: int
-    ) -> None:
+    def step(self, gradients: list[tuple[Tensor, ...]], rate: float, spread: Map = map) -> None:
         """Apply the sum of several threads' gradients, each in the order of the parameters."""
         self._state["steps"] += 1
+        threads = len(gradients)
         work = list(zip(self._parameters, zip(*gradients, strict=True), strict=True))
         work.sort(key=lambda item: item[1][0].numel())  # so that the threads get like shares
 
@@ -43,13 +45,13 @@ class Optimizer:
                 for name, parts in work[thread::threads]:
                     self._update(name, sum(parts[1:], parts[0]), rate)
 
-        list(pool.map(update_share, range(threads)))
+        list(spread(update_share, range(threads)))
 
     def state(self) -> Weights:
-        return {name: tensor.numpy().copy() for name, tensor in self._state.items()}
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self._state.items()}
 
     def load(self, state: Weights) -> None:
-        self._state = {name: torch.tensor(state[name]) for name in self._state}
+        self._state = {name: old.new_tensor(state[name]) for name, old in self._state.items()}
 
     def _update(self, name: str, gradient: Tensor, rate: float) -> None:
         parameter, (memory, variance_memory, weight_decay) = self._parameters[name], self._decays
@@ -75,8 +77,17 @@ def _orthogonalize(matrix: Tensor) -> Tensor:
     """Push every singular value towards 1, by Newton-Schulz steps with Jordan's coefficients."""
     tall = matrix.shape[0] > matrix.shape[1]
     wide = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
-    for _ in range(_NEWTON_SCHULZ_STEPS):
-        gram = wide @ wide.T
-        polynomial = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
-        wide = torch.addmm(wide, polynomial, wide, beta=3.4445)
-    return wide.T if tall else wide
+    # Each step multiplies by a polynomial in the Gram matrix, so all combine at its small size.
+    gram = wide @ wide.T
+    factor = product = _polynomial(gram)
+    for _ in range(_NEWTON_SCHULZ_STEPS - 1):
+        gram = factor @ gram @ factor
+        factor = _polynomial(gram)
+        product = factor @ product
+    return wide.T @ product.T if tall else product @ wide
+
+
+def _polynomial(gram: Tensor) -> Tensor:
+    terms = torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+    terms.diagonal().add_(3.4445)
+    return terms

@@ -1,7 +1,7 @@
 """Batched tree search: PUCT with proofs, a value for each seat, and chance."""
 
+from sparring.search.evaluators import Evaluator
 from sparring.search.searcher import (
-    Evaluator,
     Searcher,
     obstacle,
     require_searchable,

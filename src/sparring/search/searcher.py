@@ -1,7 +1,6 @@
 """Many searches in step, so that the network sees their leaves as one batch."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +8,8 @@ from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.native import Array
 from sparring.native.jit import kernel, paste
-from sparring.native.memory import prefetch
+from sparring.native.memory import call, prefetch
+from sparring.native.vectors import aligned_zeros
 from sparring.rules.calls import Handle, copy_row, observe
 from sparring.rules.compiled import Rules
 from sparring.rules.game import Game
@@ -17,6 +17,7 @@ from sparring.rules.survey import survey
 from sparring.search import leaves
 from sparring.search.backup import back_up
 from sparring.search.descent import add_noise, descend, queue_next, take_win
+from sparring.search.evaluators import Evaluator, RowEvaluator
 from sparring.search.tree import (
     CRAMPED,
     DEAL_SAMPLES,
@@ -35,10 +36,6 @@ from sparring.search.tree import (
 )
 from sparring.search.verdict import read_verdict
 
-# Observations, float32 [rows, size], to logits [rows, actions] and values [rows, seats]. Values
-# run from -1 to 1: the mover's first, then those of the seats after it.
-Evaluator: TypeAlias = Callable[[Array], tuple[Array, Array]]
-
 MAX_SIMULATIONS = 10_000_000
 _BURST = 256  # simulations that one tree may run before Python gets a turn
 _CACHE_BYTES = 8 << 20
@@ -49,10 +46,24 @@ class Bench(NamedTuple):
     """The arrays that the trees share."""
 
     playouts: bool  # whether random games stand in for a network
+    direct: tuple[int, int]  # a `RowEvaluator`'s function and data; otherwise zeros
+    reply: Array  # float32 [actions + seats]: what it writes
+    scratch: Array  # uint8: for its own use
+    evaluations: Array  # int64 [1]: the positions that the network has seen
     cache: leaves.Cache
     observations: Array  # float32 [trees, size]: the network's next batch
     spare_states: Array  # uint64 [2, words]
     spare_weights: Array  # float64 [actions]
+
+
+@paste
+def _ask_directly(tree: Tree, rules: Handle, bench: Bench, answer: Array) -> None:
+    leaf, seen, actions = tree.head[0].cursor, bench.observations[0], len(rules.legal)
+    observe(rules, tree.states[leaf], tree.nodes[leaf].mover, seen)
+    function, data = bench.direct
+    call(function, data, seen.ctypes.data, bench.reply.ctypes.data, bench.scratch.ctypes.data)
+    leaves.read_network(tree, bench.reply[:actions], bench.reply[actions:], answer)
+    bench.evaluations[0] += 1
 
 
 @paste
@@ -65,7 +76,7 @@ def _answer(
     logits: Array,
     values: Array,
 ) -> bool:
-    """Get a value for the WAITING cursor. False if only the network can give one."""
+    """Get a value for the WAITING cursor. False if it has to wait for the next batch."""
     head, cache = tree.head[0], bench.cache
     position_hash = leaves.hash_position(rules, tree.states[head.cursor])
     slot = leaves.slot_of(cache, position_hash)
@@ -81,7 +92,10 @@ def _answer(
     elif bench.playouts:
         leaves.play_out(tree, rules, bench.spare_states, cache.answers[slot])
     elif not known:
-        return False
+        if not bench.direct[0]:
+            return False
+        _ask_directly(tree, rules, bench, cache.answers[slot])
+        cache.hashes[slot] = position_hash
     leaves.apply_answer(tree, cache.answers[slot])
     if head.cursor == ROOT and head.noise > 0:
         add_noise(tree, bench.spare_weights)
@@ -138,7 +152,6 @@ class Searcher:
         require_searchable(game, simulations)
         self.evaluator = evaluator
         self.tuning = tuning
-        self.evaluations = 0  # rows that the network has seen
         nodes, edges = _first_size(game, simulations)
         self.forest = Tree(
             head=np.zeros((trees, 1), HEAD),
@@ -152,8 +165,15 @@ class Searcher:
         width = game.seats + game.mask_size
         wanted = min(_CACHE_BYTES // (4 * width), 16 * trees * nodes) if evaluator else 0
         slots = 1 << wanted.bit_length()
+        direct = evaluator if isinstance(evaluator, RowEvaluator) else None
+        if direct and (direct.inputs, direct.outputs) != (game.observation_size, width):
+            raise SparringError(f"The network does not fit {game.name}.")
         self._bench = Bench(
             playouts=evaluator is None,
+            direct=(direct.function, direct.data) if direct else (0, 0),
+            reply=np.empty(width, np.float32),
+            scratch=aligned_zeros(direct.scratch_bytes if direct else 0, np.uint8),
+            evaluations=np.zeros(1, np.int64),
             cache=leaves.Cache(np.zeros(slots, np.uint64), np.empty((slots, width), np.float32)),
             observations=np.empty((trees, game.observation_size), np.float32),
             spare_states=np.empty((2, game.words), np.uint64),
@@ -161,6 +181,10 @@ class Searcher:
         )
         self._logits = np.empty((0, game.mask_size), np.float32)
         self._values = np.empty((0, game.seats), np.float32)
+
+    @property
+    def evaluations(self) -> int:
+        return int(self._bench.evaluations[0])
 
     def advance(self, handle: Handle) -> int:
         """One round of simulations and one call of the network. Returns how many trees are DONE."""
@@ -172,14 +196,14 @@ class Searcher:
             raise SparringError("The network's output is NaN.") from None
         if cramped:
             self._enlarge()
-        if rows and self.evaluator:
+        if rows and callable(self.evaluator):
             logits, values = self.evaluator(self._bench.observations[:rows])
             expected = (rows, len(handle.legal)), (rows, len(handle.scores))
             if (logits.shape, values.shape) != expected:
                 raise ValueError(f"The evaluator's logits and values need the shapes {expected}.")
             self._logits = np.ascontiguousarray(logits, np.float32)
             self._values = np.ascontiguousarray(values, np.float32)
-            self.evaluations += rows
+            self._bench.evaluations[0] += rows
         return done
 
     def _enlarge(self) -> None:

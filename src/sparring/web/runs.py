@@ -8,7 +8,8 @@ from fastapi import APIRouter
 from sparring.errors import SparringError
 from sparring.learn.checkpoint import Progress
 from sparring.learn.curves import curves
-from sparring.learn.run import Run, reading
+from sparring.learn.damage import reading
+from sparring.learn.run import Run
 from sparring.web.catalogue import Catalogue
 
 _MOST_POINTS = 400  # of a series: more than a chart has room for

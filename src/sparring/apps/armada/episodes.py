@@ -36,7 +36,9 @@ def log_episodes(game: Game, player: Player, count: int, randomness: float, *see
         sieve.set_dead(finals, games.state)
         if games := sieve.compact(games):
             actions, erring = player.act(games), random.random(len(games)) < randomness
-            actions[erring] = rules.random_actions(games.state, games.stream)[erring]
+            streams = games.stream[erring]
+            actions[erring] = rules.random_actions(games.state[erring], streams)
+            games.stream[erring] = streams
             steps.append(Batch(episode=sieve.origin, state=games.state, action=actions))
             games.state, games.ply = rules.step(games.state, actions), games.ply + 1
     rows, ends = Batch.cat(steps), game.records(finals)

@@ -21,8 +21,9 @@ from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.files import replacing
 from sparring.learn.checkpoint import OPTIMIZER, write_weights
+from sparring.learn.damage import reading
 from sparring.learn.gradients import descend
-from sparring.learn.run import NETWORK, Run, read_weights, reading
+from sparring.learn.run import NETWORK, Run, read_weights
 from sparring.learn.trainer import Trainer, Workshop
 from sparring.nets.network import load_weights, weights_of
 from sparring.nets.optimizer import Optimizer
@@ -35,7 +36,8 @@ _WORDS_A_DIALOGUE = 50  # roughly, which keeps the loss near 1
 def load_model(run: Run) -> tuple[DialogueModel, Tokenizer]:
     if (record := run.record()).settings.get("learner") != NAME:
         raise SparringError(f"{run.folder} is a run of {record.game.name}, not of dialogue.")
-    weights, path = run.weights(), run.checkpoints()[-1] / VOCABULARY
+    path = run.current(NETWORK, VOCABULARY) / VOCABULARY
+    weights = read_weights(path.with_name(NETWORK))
     with reading(path):
         vocabulary = Tokenizer.from_str(path.read_text("utf-8"))
     with reading(path.with_name(NETWORK)):

@@ -12,10 +12,10 @@ from sparring.apps.dialogue.lessons import (
     read_deals,
 )
 from sparring.apps.dialogue.trainer import NAME, DialogueTrainer
-from sparring.errors import SparringError
 from sparring.learn.checkpoint import Progress
 from sparring.learn.course import conduct
 from sparring.learn.display import TrainingDisplay, announcing_compilation
+from sparring.learn.plan import Subject
 from sparring.learn.run import GameRecord, Run
 from sparring.learn.settings import Settings
 from sparring.learn.trainer import Trainer, Workshop
@@ -41,11 +41,7 @@ def train_dialogue(
     return Progress.of(run)
 
 
-class _Dialogues:
-    """The subject of a run."""
-
-    source = None
-
+class _Dialogues(Subject):
     def __init__(self, training: list[Deal], valid: list[Deal]) -> None:
         self.training, self.valid = training, valid
         digest = hashlib.sha256()
@@ -54,11 +50,6 @@ class _Dialogues:
         self.record = GameRecord(
             name=NAME, built_in=False, fingerprint=digest.hexdigest()[:16], options={}
         )
-
-    def require_same(self, run: Run) -> None:
-        if (theirs := run.record().game) != self.record:
-            what = "other dialogues than these" if theirs.name == NAME else theirs.name
-            raise SparringError(f"{run.folder} is a run of {what}. Choose another --out.")
 
     def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings:
         return DialogueSettings.read({"learner": NAME, **asked})

@@ -26,17 +26,17 @@ class Learner:
         self.optimizer = Optimizer(network)
 
     @staticmethod
-    def new(rules: Rules, settings: GameSettings) -> Learner:
+    def new(rules: Rules, settings: GameSettings, device: str) -> Learner:
         game, size = rules.game, (settings.features, settings.width, settings.blocks)
         network = Network(
             Shape(game.observation_size, game.mask_size, game.seats, *size), settings.seed
         )
         network.standardise(survey(rules).observations)
-        return Learner(network)
+        return Learner(network.to(device))
 
     @staticmethod
-    def restore(weights: Weights, optimizer: Weights, seats: int) -> Learner:
-        learner = Learner(Network(Shape.of(weights, seats)))
+    def restore(weights: Weights, optimizer: Weights, seats: int, device: str) -> Learner:
+        learner = Learner(Network(Shape.of(weights, seats)).to(device))
         learner.network.load(weights)
         learner.optimizer.load(optimizer)
         return learner

@@ -1,5 +1,6 @@
 """Self-play on one thread: a table of games, each replaced the moment that it ends."""
 
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ class Harvest(NamedTuple):
     examples: Batch  # of finished games: key, mover, legal, policy, and value from the mover on
     table: Batch  # to go on with
     pending: Batch  # the log of the games still on the table
-    counts: dict[str, int]
+    counts: dict[str, float]
 
 
 @paste
@@ -174,12 +175,13 @@ def play_table(
     evaluator: Evaluator,
     tuning: Tuning,
     recipe: Recipe,
+    moves: int,
     table: Batch,
     pending: Batch,
-    moves: int,
     stop: Callable[[], bool] = lambda: False,
 ) -> Harvest:
     """Play `moves` more moves, or until `stop`. Searches then under way start over next time."""
+    start = time.perf_counter()
     table, limit = Batch.cat([table]), len(pending) + moves
     log = new_log(rules, limit + len(table))
     log[: len(pending)] = pending
@@ -211,5 +213,6 @@ def play_table(
         "positions": rows - len(pending),
         "simulations": simulations,
         "evaluations": searcher.evaluations,
+        "seconds": time.perf_counter() - start,
     }
     return Harvest(examples[useful], table, log[~finished], counts)

@@ -12,7 +12,7 @@ from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
 from sparring.search import require_searchable, tree_bytes
 
-_SLOTS_A_THREAD = 192
+_SLOTS_A_THREAD = 192, 1024  # without a GPU, and with one
 _WINDOW_BYTES = 500 << 20
 
 # For a budget of up to so many core-minutes: (features, width, blocks).
@@ -40,8 +40,8 @@ class AlphaZeroSettings(GameSettings):
     reuse: float = Field(3.5, gt=0, le=1000)
 
     @classmethod
-    def defaults(cls, game: Game, threads: int, budget: Budget) -> dict[str, Any]:
-        typical, work = survey(rules_of(game)), budget.core_minutes(threads)
+    def defaults(cls, game: Game, threads: int, budget: Budget, gpu: bool) -> dict[str, Any]:
+        typical, work = survey(rules_of(game)), budget.core_minutes(threads, gpu)
         features, width, blocks = next(size for most, size in _NETWORKS if work <= most)
         # Few enough games at once that most of them end within an iteration of fixed work.
         finishable = budget.moves // math.ceil(typical.length) if budget.iterations else math.inf
@@ -50,7 +50,7 @@ class AlphaZeroSettings(GameSettings):
             "width": width,
             "blocks": blocks,
             "learning_rate": 0.012,
-            "slots": max(1, min(_SLOTS_A_THREAD * threads, finishable)),
+            "slots": max(1, min(_SLOTS_A_THREAD[gpu] * threads, finishable)),
             "simulations": round(min(max(20, 8 * math.sqrt(typical.branching)), 200)),
             "opening": round(0.6 * typical.length),
             "window": min(int(max(100_000, 40_000 * work)), _WINDOW_BYTES // row_bytes(game)),

@@ -1,24 +1,30 @@
-"""The AlphaZero loop: play, merge, learn."""
+"""The AlphaZero loop: play, merge and learn."""
 
 import math
+import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sparring.data import ReplayBuffer
+from sparring.data import Batch, ReplayBuffer
 from sparring.data.archive import open_archive, save_archive
 from sparring.learn.agent import Agent
 from sparring.learn.alphazero.learner import Learner
 from sparring.learn.alphazero.memory import Memory
 from sparring.learn.alphazero.selfplay import Recipe, new_log
 from sparring.learn.alphazero.settings import AlphaZeroSettings
-from sparring.learn.alphazero.workers import SelfPlay
+from sparring.learn.alphazero.workers import Aside, SelfPlay
 from sparring.learn.checkpoint import OPTIMIZER, write_weights
+from sparring.learn.damage import reading
 from sparring.learn.evaluation import evaluate
-from sparring.learn.run import NETWORK, read_weights, reading
+from sparring.learn.run import NETWORK, read_weights
+from sparring.learn.schedule import Deadline
 from sparring.learn.trainer import Trainer, Workshop
+from sparring.nets.device import DeviceEvaluator
+from sparring.nets.direct import DirectNetwork
 from sparring.nets.evaluator import (
     NetworkEvaluator,
     exact_evaluator,
@@ -38,16 +44,27 @@ _SMALLEST_WINDOW = 30_000
 
 
 class AlphaZero(Trainer[AlphaZeroSettings]):
-    def __init__(self, game: Game, settings: AlphaZeroSettings, workshop: Workshop) -> None:
+    """Where it can, it learns from one iteration's games while the next one's are played.
+
+    Threads that share a gradient step mostly wait for the interpreter, and search hardly needs it.
+    Fixed work takes turns instead, since what overlaps depends on the clock.
+    """
+
+    def __init__(
+        self, game: Game, settings: AlphaZeroSettings, workshop: Workshop, device: str = "cpu"
+    ) -> None:
         super().__init__(game.name, settings, workshop, settings.memory_needed(game))
-        self.game, self.rules = game, rules_of(game)
+        self.game, self.rules, self.device = game, rules_of(game), device
         self.tuning = tuning_for(self.rules)
         self.recipe = Recipe(
             settings.simulations, settings.noise, settings.opening, settings.wander, settings.trace
         )
-        self.learner = Learner.new(self.rules, settings)
+        self.learner = Learner.new(self.rules, settings, device)
         self.memory = Memory(self.rules, ReplayBuffer(settings.window, seed=settings.seed))
         self.self_play = SelfPlay(self.rules, settings.slots, settings.seed)
+        self._share_cores()
+        self._unstudied, self._seconds_a_move = Batch(), math.inf
+        self._losses: list[tuple[float, float]] = []
         self._restore()
         self._compile()
 
@@ -56,7 +73,7 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         if self.learner.network.shape.width >= self.settings.width or not len(self.memory):
             return
         self.display.note("Training a larger network from the stored positions.")
-        smaller, self.learner = self.learner, Learner.new(self.rules, self.settings)
+        smaller, self.learner = self.learner, Learner.new(self.rules, self.settings, self.device)
         steps = math.ceil(_CATCH_UP_PASSES * len(self.memory) / self.settings.batch_size)
         self._learn(steps, lambda: self.schedule.is_over() or self.schedule.is_well_under_way())
         self.progress.precision = None
@@ -64,40 +81,38 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
             self.learner = smaller
 
     def iterate(self) -> dict[str, Any]:
-        progress, settings = self.progress, self.settings
-        with self.timing("self_play"):
-            evaluator, is_over = self._evaluator(), self.schedule.new_iteration()
-            moves = settings.moves if settings.iterations else max(settings.window // 2, 1024)
-            examples, counts = self.self_play.play(
-                evaluator,
-                self.tuning,
-                self.recipe,
-                moves,
-                self.pool,
-                self.threads,
-                lambda: is_over(0),
-            )
-            progress.games += counts["games"]
-            progress.positions += counts["positions"]
-        with self.timing("merging"):
-            wanted = max(_SMALLEST_WINDOW, int(_WINDOW_SHARE * progress.positions))
-            self.memory.add(examples, keep=min(wanted, settings.window))
-        with self.timing("learning"):
-            steps = math.ceil(len(examples) * settings.reuse / settings.batch_size)
-            losses = self._learn(steps, self.schedule.is_over)
-        policy_loss, value_loss = np.mean(losses, axis=0).tolist() if losses else (None, None)
+        start, progress, settings = time.perf_counter(), self.progress, self.settings
+        self._losses, evaluator = [], self._evaluator()
+        moves = settings.moves if settings.iterations else max(settings.window // 2, 1024)
+        # Well short of those moves, since a worker that had played its share would stand idle.
+        deadline = self.schedule.deadline(longest=0.6 * moves * self._seconds_a_move)
+        play = partial(self.self_play.play, evaluator, self.tuning, self.recipe, moves, self.crew)
+        if self._overlapping:
+            study = partial(self._study, self._unstudied, deadline)
+            self._unstudied, counts = play(deadline, Aside(study, self._idle_workers))
+        else:
+            examples, counts = play(deadline)
+        progress.games += counts["games"]
+        progress.positions += counts["positions"]
+        self.seconds["self_play"] = counts["seconds"] / self.crew.size
+        if not self._overlapping:
+            self._study(examples, self.schedule.is_over)
+        seconds = time.perf_counter() - start
+        self._seconds_a_move = seconds / counts["positions"] if counts["positions"] else math.inf
+        losses = np.mean(self._losses, axis=0).tolist() if self._losses else (None, None)
         return {
             "cut_short": counts["cut_short"],
             "stored": len(self.memory),
             "precision": evaluator.precision,
-            "simulations_per_second": counts["simulations"] / self.seconds["self_play"],
-            "evaluations_per_second": counts["evaluations"] / self.seconds["self_play"],
-            "policy_loss": policy_loss,
-            "value_loss": value_loss,
+            "simulations_per_second": counts["simulations"] / seconds,
+            "evaluations_per_second": counts["evaluations"] / seconds,
+            "policy_loss": losses[0],
+            "value_loss": losses[1],
         }
 
     def evaluate(self, games: int = 100) -> dict[str, Any]:
-        return evaluate(Agent(self.game, self._exact(), 0, self.threads), self.threads, games)
+        network = DirectNetwork(self.learner.network.weights(), self.game.seats)
+        return evaluate(Agent(self.game, network, 0, self.threads), self.threads, games)
 
     def save(self, folder: Path) -> None:
         write_weights(folder / NETWORK, self.learner.network.weights())
@@ -106,22 +121,39 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         games = {"table": self.self_play.table, "pending": self.self_play.pending}
         save_archive(folder / _GAMES, "SelfPlay", games)
 
-    def _learn(self, steps: int, stop: Callable[[], bool]) -> list[tuple[float, float]]:
-        losses: list[tuple[float, float]] = []
-        rows = self.settings.batch_size
-        while len(losses) < steps and not stop():
+    def _share_cores(self) -> None:
+        crew, on_cpu = self.crew, self.device == "cpu"
+        self._overlapping = not self.settings.iterations and (crew.size > 1 or not crew.nearby)
+        halved = self._overlapping and crew.nearby
+        self._learners = max(1, self.threads // (1 + halved)) if on_cpu else 1
+        self._idle_workers = self._learners if halved and on_cpu else 0
+
+    def _study(self, examples: Batch, stop: Callable[[], bool]) -> None:
+        """Merge the examples into the window, and take the steps that they call for."""
+        settings, share = self.settings, self._idle_workers / self.crew.size or 1
+        with self.timing("merging", share):
+            wanted = max(_SMALLEST_WINDOW, int(_WINDOW_SHARE * self.progress.positions))
+            if examples:
+                self.memory.add(examples, keep=min(wanted, settings.window))
+        with self.timing("learning", share):
+            self._learn(math.ceil(len(examples) * settings.reuse / settings.batch_size), stop)
+
+    def _learn(self, steps: int, stop: Callable[[], bool]) -> None:
+        """At least one of the steps, however short the iteration."""
+        rows, threads = self.settings.batch_size, self._learners
+        for _ in range(steps):
             rate = self.schedule.next_rate()
-            losses.append(self.learner.step(self.memory, rows, rate, self.pool, self.threads))
-        return losses
+            self._losses.append(self.learner.step(self.memory, rows, rate, self.pool, threads))
+            if stop():
+                break
 
-    def _exact(self) -> NetworkEvaluator:
-        return exact_evaluator(self.learner.network.weights(), self.game.seats)
-
-    def _evaluator(self) -> NetworkEvaluator:
+    def _evaluator(self) -> NetworkEvaluator | DeviceEvaluator:
         """The current network, as fast as it can be run."""
-        if not len(self.memory) or "fp32" in (self.settings.precision, self.progress.precision):
-            return self._exact()
         weights = self.learner.network.weights()
+        if self.device != "cpu" and self.crew.in_process:
+            return DeviceEvaluator(weights, self.game.seats, self.device)
+        if not len(self.memory) or "fp32" in (self.settings.precision, self.progress.precision):
+            return exact_evaluator(weights, self.game.seats)
         typical = self.memory.lesson(self.memory.sample(_CALIBRATION_ROWS)).observation
         if self.progress.precision is None:
             # A repeatable run cannot depend on a timing.
@@ -136,7 +168,7 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         for folder in self.run.checkpoints()[-1:]:
             with reading(folder):
                 weights, optimizer = (read_weights(folder / name) for name in (NETWORK, OPTIMIZER))
-                self.learner = Learner.restore(weights, optimizer, self.game.seats)
+                self.learner = Learner.restore(weights, optimizer, self.game.seats, self.device)
             if self.progress.encoding == encoding:
                 self._restore_positions(folder)
             else:
@@ -157,9 +189,13 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
 
     def _compile(self) -> None:
         """Call every kernel once, on scratch data, before the clock starts."""
-        memory, self_play = Memory(self.rules, ReplayBuffer(1)), SelfPlay(self.rules, 1, 0)
-        evaluator = self._exact()
-        self_play.play(evaluator, self.tuning, self.recipe._replace(simulations=1), 1, self.pool, 1)
+        memory, self_play = (
+            Memory(self.rules, ReplayBuffer(1)),
+            SelfPlay(self.rules, self.crew.size, 0),
+        )
+        evaluator = exact_evaluator(self.learner.network.weights(), self.game.seats)
+        recipe = self.recipe._replace(simulations=1)
+        self_play.play(evaluator, self.tuning, recipe, 1, self.crew, Deadline())
         memory.add(new_log(self.rules, 2), keep=1)
         memory.lesson(memory.sample(1)[:0])
         self.evaluate(games=1)

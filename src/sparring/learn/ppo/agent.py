@@ -6,9 +6,10 @@ import numpy as np
 
 from sparring.data import Batch
 from sparring.learn.agent import Agent
+from sparring.learn.damage import reading
 from sparring.learn.ppo.policy import Policy
 from sparring.learn.ppo.settings import PpoSettings
-from sparring.learn.run import NETWORK, Run, reading
+from sparring.learn.run import NETWORK, Run
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 

@@ -33,8 +33,8 @@ class PpoSettings(GameSettings):
         return value if isinstance(value, dict) else {_EVERY_PART: value}
 
     @classmethod
-    def defaults(cls, game: Game, threads: int, budget: Budget) -> dict[str, Any]:
-        work = budget.core_minutes(threads)
+    def defaults(cls, game: Game, threads: int, budget: Budget, gpu: bool) -> dict[str, Any]:
+        work = budget.core_minutes(threads, gpu)
         plies = min(_PLIES_A_BATCH, budget.moves) if budget.iterations else _PLIES_A_BATCH
         return {
             "features": 0,

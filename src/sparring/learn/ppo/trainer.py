@@ -1,6 +1,8 @@
 """The PPO loop: play a batch of games, judge each move, and learn from them once or twice."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -11,6 +13,7 @@ from torch import Tensor, nn
 
 from sparring.data import Batch
 from sparring.learn.checkpoint import OPTIMIZER, write_weights
+from sparring.learn.damage import reading
 from sparring.learn.evaluation import evaluate
 from sparring.learn.gradients import descend, value_loss
 from sparring.learn.ppo.agent import PolicyAgent
@@ -19,10 +22,10 @@ from sparring.learn.ppo.deals import new_games
 from sparring.learn.ppo.episodes import Episodes, measures, play_episodes, transcript
 from sparring.learn.ppo.policy import Policy, new_critic
 from sparring.learn.ppo.settings import PpoSettings
-from sparring.learn.run import NETWORK, read_weights, reading
+from sparring.learn.run import NETWORK, read_weights
 from sparring.learn.trainer import Trainer, Workshop
 from sparring.native import Array
-from sparring.nets.network import load_weights, weights_of
+from sparring.nets.network import Network, load_weights, weights_of
 from sparring.nets.novelty import Novelty
 from sparring.nets.optimizer import Optimizer
 from sparring.rules import Game
@@ -41,7 +44,9 @@ _TRAINING, _SHUFFLING, _EVALUATING = range(3)  # what a seed is for
 class Ppo(Trainer[PpoSettings]):
     """With `method=reinforce`, a moving average stands for the critic and nothing decays."""
 
-    def __init__(self, game: Game, settings: PpoSettings, workshop: Workshop) -> None:
+    def __init__(
+        self, game: Game, settings: PpoSettings, workshop: Workshop, device: str = "cpu"
+    ) -> None:
         super().__init__(game.name, settings, workshop, settings.memory_needed(game))
         self.game, self.rules = game, rules_of(game)
         self.plain = settings.method == "reinforce"
@@ -51,6 +56,12 @@ class Ppo(Trainer[PpoSettings]):
         typical = survey(self.rules).observations
         self.novelty = Novelty(typical, settings.seed) if settings.novelty else None
         self._helpers = nn.ModuleList(filter(None, [self.critic, self.novelty]))
+        for network in [*self.policy.seats, self.critic]:
+            if isinstance(network, Network):  # the others are run in many small steps
+                network.to(device)
+        self._learners = self.threads if device == "cpu" else 1
+        # Workers in other processes need not have the device.
+        self._twin = None if device == "cpu" or self.crew.in_process else Policy(game, settings)
         self.optimizer = Optimizer(nn.ModuleList([self.policy, self._helpers]), self.plain)
         self.progress.baseline = self.progress.baseline or [0.0] * game.seats
         self._entropy = np.array(settings.entropy_weights(game), np.float32)
@@ -102,7 +113,8 @@ class Ppo(Trainer[PpoSettings]):
 
     def _compile(self) -> None:
         """Call every kernel once before the clock starts."""
-        if rows := self._judge(play_episodes(self.policy, new_games(self.rules, 4, 0))):
+        episodes, *_ = self._roll_out([new_games(self.rules, 4, 0)] * self.crew.size)
+        if rows := self._judge(episodes):
             self._losses(rows)
         self.evaluate(games=1)
 
@@ -110,17 +122,18 @@ class Ppo(Trainer[PpoSettings]):
         """A batch of games, as a row for each move; and how many of them were cut short."""
         count, progress = self.settings.episodes, self.progress
         starts = new_games(self.rules, count, self.settings.seed, _TRAINING, progress.games)
-
-        def work(share: Batch) -> tuple[Batch, Episodes]:
-            episodes = play_episodes(self.policy, share)
-            return self._judge(episodes), episodes
-
-        shares = starts.split(max(_GAMES_A_THREAD, -(-count // self.threads)))
-        judged, played = zip(*self.pool.map(work, shares), strict=True)
+        played = self._roll_out(starts.split(max(_GAMES_A_THREAD, -(-count // self.crew.size))))
+        judged = self.pool.map(self._judge, played)
         rows, means = Batch.cat(judged), np.concatenate([each.scores for each in played]).mean(0)
         progress.games, progress.positions = progress.games + count, progress.positions + len(rows)
         progress.baseline = (means + _BASELINE_DECAY * (progress.baseline - means)).tolist()
         return rows, sum(each.cut_short for each in played)
+
+    def _roll_out(self, shares: Iterable[Batch]) -> list[Episodes]:
+        if self._twin:
+            self._twin.load(self.policy.weights())
+        submit = self.crew.assign(partial(play_episodes, self._twin or self.policy))
+        return [future.result() for future in list(map(submit, shares))]
 
     def _judge(self, episodes: Episodes) -> Batch:
         """Work back from the results, giving each move its value target and its advantage."""
@@ -176,7 +189,7 @@ class Ppo(Trainer[PpoSettings]):
             for indices in np.resize(random.permutation(len(rows)), shape):
                 decayed = self.schedule.next_rate()
                 rate = settings.learning_rate if self.plain else decayed
-                some, workers = rows[indices], (self.pool, self.threads)
+                some, workers = rows[indices], (self.pool, self._learners)
                 losses.append(descend(self.optimizer, some, self._losses, rate, *workers))
         return losses
 

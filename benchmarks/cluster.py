@@ -1,0 +1,94 @@
+"""Training on two Ray nodes of one CPU each, beside two threads; then with one node killed.
+
+It starts both nodes on this machine, listening on loopback only.
+"""
+
+import argparse
+import os
+import pickle
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}  # loopback
+
+import numpy as np
+from ray.cluster_utils import Cluster
+
+from sparring import train
+from sparring.learn.alphazero.selfplay import Recipe, new_log, new_table, play_table
+from sparring.learn.run import Run
+from sparring.nets.evaluator import integer_evaluator
+from sparring.rules.compiled import rules_of
+from sparring.rules.survey import survey
+from sparring.search import tuning_for
+
+
+@contextmanager
+def two_nodes() -> Iterator[Cluster]:
+    head = {"num_cpus": 1, "include_dashboard": False}
+    cluster = Cluster(initialize_head=True, head_node_args=head, shutdown_at_exit=False)
+    try:
+        cluster.add_node(num_cpus=1)
+        yield cluster
+    finally:
+        cluster.shutdown()
+
+
+def kill_second_node_later(cluster: Cluster, run: Run, iteration: int) -> None:
+    def wait_and_kill() -> None:
+        while len(run.metrics()) < iteration:
+            time.sleep(0.05)
+        cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
+
+    threading.Thread(target=wait_and_kill, daemon=True).start()
+
+
+def rates(game: str, minutes: float, folder: str, ray: str | None) -> np.ndarray:
+    """Positions and gradient steps a second."""
+    training = train(game, minutes, folder, threads=2, ray=ray, quiet=True)
+    return np.array([training.positions, Run(folder).metrics()[-1]["steps"]]) / training.seconds
+
+
+def describe_costs(run: Run) -> None:
+    """What one worker makes, and what the learner has to do with it."""
+    rules, weights, settings = rules_of(run.game()), run.weights(), run.record().settings
+    evaluator = integer_evaluator(weights, 2, survey(rules).observations)
+    recipe = Recipe(*(settings[name] for name in Recipe._fields))
+    table = new_table(rules, settings["slots"] // 2, 0), new_log(rules, 0)
+    harvest = play_table(rules, evaluator, tuning_for(rules), recipe, 50_000, *table)
+    made, lines = harvest.counts["positions"], run.metrics()
+    print(f"A worker: {made / harvest.counts['seconds']:,.0f} positions/s")
+    print(f"Weights out: {len(pickle.dumps(evaluator)):,} bytes an iteration")
+    print(f"Games in flight: {len(pickle.dumps(harvest[1:3])):,} bytes each way, for each worker")
+    print(f"Positions back: {len(pickle.dumps(harvest.examples)) / made:.0f} bytes each")
+    merging, learning = (
+        2 * sum(line["seconds_in"][stage] for line in lines) for stage in ("merging", "learning")
+    )
+    print(f"Merging: {lines[-1]['positions'] / merging:,.0f} positions/s on one core")
+    print(f"Learning: {lines[-1]['steps'] * settings['batch_size'] / learning:,.0f} rows/s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=1)
+    minutes = parser.parse_args().minutes
+    with tempfile.TemporaryDirectory() as folder:
+        games = {"connect-four": minutes, "negotiation": minutes / 3}
+        threads = {game: rates(game, games[game], f"{folder}/{game}", None) for game in games}
+        describe_costs(Run(f"{folder}/connect-four"))
+        with two_nodes() as cluster:
+            for game, ours in threads.items():
+                theirs = rates(game, games[game], f"{folder}/{game}-ray", cluster.address)
+                print(f"{game}: positions and steps a second, {ours.round()} on threads")
+                print(f"  and {theirs.round()} on Ray: {(theirs / ours).round(2)}")
+            kill_second_node_later(cluster, run := Run(f"{folder}/killed"), iteration=10)
+            training = train("connect-four", minutes / 2, run.folder, ray=cluster.address)
+            longest = np.diff([line["seconds"] for line in run.metrics()]).max()
+            print(f"With a node killed: finished={training.finished}, a pause of {longest:.1f} s")
+
+
+if __name__ == "__main__":
+    main()

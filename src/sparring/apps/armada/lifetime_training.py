@@ -1,0 +1,165 @@
+"""Learning the lifetime model from logged jousts, in a run like any other."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+from torch.nn import functional
+
+from sparring.apps.armada.episodes import SURVIVES, log_episodes, one_for_each_phase
+from sparring.apps.armada.lifetime import NAME, LifetimeModel, inputs_of, record_of
+from sparring.data import Batch, ReplayBuffer
+from sparring.errors import SparringError
+from sparring.games.loading import load_game
+from sparring.learn.agent import Agent, Player, find_player
+from sparring.learn.checkpoint import OPTIMIZER, Progress, write_weights
+from sparring.learn.course import conduct
+from sparring.learn.damage import reading
+from sparring.learn.display import TrainingDisplay, announcing_compilation
+from sparring.learn.gradients import descend
+from sparring.learn.plan import Subject
+from sparring.learn.run import NETWORK, Run, read_weights
+from sparring.learn.settings import Fraction, Settings
+from sparring.learn.trainer import Trainer, Workshop
+from sparring.machine import thread_count
+from sparring.nets.network import Network
+from sparring.nets.optimizer import Optimizer
+from sparring.nets.weights import Shape
+from sparring.rules import Game
+
+_SAMPLES = "samples.npz"
+_OPTIONS = {"joust": True, "worn": True, "deck": "replaced"}
+_EPISODES = 4096  # for each thread at a time
+_TRUST, _BATCHES_TO_TRUST = 0.9, 40
+_REUSE = 2  # how often a sample is drawn
+_TRAINING, _EVALUATING = range(2)  # what a seed is for
+
+
+class LifetimeSettings(Settings):
+    learning_rate: float = Field(0.004, ge=0)
+    features: int = Field(256, ge=0, le=4096)
+    width: int = Field(96, ge=1, le=1024)
+    window: int = Field(300_000, ge=1, le=3_000_000)  # samples
+    agent: str = "heuristic"
+    randomness: Fraction = 0.01
+
+
+def train_lifetime(
+    minutes: float | None = None,
+    out: str | Path = Path("runs", NAME),
+    *,
+    threads: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    quiet: bool = False,
+) -> Progress:
+    """As `sparring.train`, but Ctrl-C saves and returns. `settings` may hold the game's options.
+
+    By default half the fights start in any round, with any damage.
+    """
+    run, given = Run(out), {"minutes": minutes, **(settings or {})}
+    given = {name: value for name, value in given.items() if value is not None}
+    asked = {name: given.pop(name) for name in LifetimeSettings.model_fields if name in given}
+    stored = run.record().game.options if run.exists() and run.record().game.name == NAME else {}
+    with announcing_compilation(quiet), TrainingDisplay(quiet, "fights") as display:
+        subject = _Jousts(load_game("armada", **_OPTIONS | stored | given))
+        conduct(subject, run, asked, thread_count(threads), display)
+    return Progress.of(run)
+
+
+class _Jousts(Subject):
+    def __init__(self, game: Game) -> None:
+        self.game, self.record = game, record_of(game)
+
+    def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings:
+        settings = LifetimeSettings.read({**asked, "learner": NAME})
+        _player(self.game, settings.agent)
+        return settings
+
+    def trainer(self, settings: dict[str, Any], workshop: Workshop) -> Trainer[Any]:
+        return LifetimeTrainer(self.game, LifetimeSettings.read(settings), workshop)
+
+
+class LifetimeTrainer(Trainer[LifetimeSettings]):
+    def __init__(self, game: Game, settings: LifetimeSettings, workshop: Workshop) -> None:
+        super().__init__(NAME, settings, workshop)
+        self.game, self.player = game, _player(game, settings.agent)
+        self._unseen = self._gather(_EVALUATING, 0)
+        inputs = inputs_of(self._unseen.state, self._unseen.action).numpy()
+        shape = Shape(inputs.shape[1], SURVIVES + 1, 0, settings.features, settings.width, 2)
+        self.network = Network(shape, settings.seed)
+        self.network.standardise(inputs)
+        self.model, self.optimizer = LifetimeModel(self.network), Optimizer(self.network)
+        self.samples = ReplayBuffer(settings.window, seed=settings.seed)
+        for folder in self.run.checkpoints()[-1:]:
+            with reading(folder):
+                self.network.load(read_weights(folder / NETWORK))
+                self.optimizer.load(read_weights(folder / OPTIMIZER))
+                self.samples = ReplayBuffer.load(folder / _SAMPLES)
+
+    def iterate(self) -> dict[str, Any]:
+        progress, rows = self.progress, self.settings.batch_size
+        games, positions, losses = progress.games, progress.positions, list[float]()
+        is_over = self.schedule.new_iteration()
+        while not losses or not is_over(progress.positions - positions):
+            with self.timing("self_play"):
+                first = progress.games // _EPISODES
+                fresh = Batch.cat(self.pool.map(self._prepare, range(first, first + self.threads)))
+                self.samples.add(fresh)
+            progress.games += _EPISODES * self.threads
+            progress.positions += len(fresh)
+            with self.timing("learning"):
+                for _ in range(math.ceil(_REUSE * len(fresh) / rows)):
+                    some, rate = self.samples.sample(rows)[0], self.schedule.next_rate()
+                    workers = self.pool, self.threads
+                    losses.append(descend(self.optimizer, some, self._losses, rate, *workers)[1])
+        return {
+            "fights_per_second": (progress.games - games) / sum(self.seconds.values()),
+            "lifetime_loss": float(np.mean(losses)),
+        }
+
+    def evaluate(self) -> dict[str, Any]:
+        """The mean squared error in the chance of a kill, much of which is the fights' own luck."""
+        rows = self._unseen
+        errors = self.model.kill_probability(rows.state, rows.action) - (rows.lifetime != SURVIVES)
+        return {"brier_score": float(np.average(errors**2, weights=rows.weight))}
+
+    def save(self, folder: Path) -> None:
+        write_weights(folder / NETWORK, self.network.weights())
+        write_weights(folder / OPTIMIZER, self.optimizer.state())
+        self.samples.save(folder / _SAMPLES)
+
+    def _gather(self, purpose: int, number: int) -> Batch:
+        seed = self.settings.seed, purpose, number
+        rows = log_episodes(self.game, self.player, _EPISODES, self.settings.randomness, *seed)
+        return one_for_each_phase(self.game, rows, np.random.default_rng([*seed, 1]))
+
+    def _prepare(self, number: int) -> Batch:
+        """A target is partly the model's own forecast a round later, which has less luck in it."""
+        rows = self._gather(_TRAINING, number)
+        target = np.eye(SURVIVES + 1, dtype=np.float32)[rows.lifetime]
+        later = rows.later[rows.goes_on]
+        forecast = self.model.predict(later.state, later.action)
+        trust = _TRUST * min(1, number / _BATCHES_TO_TRUST)
+        target[rows.goes_on] += trust * (forecast - target[rows.goes_on])
+        return Batch(state=rows.state, action=rows.action, weight=rows.weight, target=target)
+
+    def _losses(self, rows: Batch) -> tuple[Tensor, float, float]:
+        logits = self.network(inputs_of(rows.state, rows.action))[0]
+        each = functional.cross_entropy(logits, torch.from_numpy(rows.target), reduction="none")
+        loss = each @ torch.from_numpy(rows.weight)
+        return loss, 0.0, loss.item() / rows.weight.mean()
+
+
+def _player(game: Game, name: str) -> Player:
+    """A run's network plays alone, and may have been trained with other options."""
+    if not Run(name).exists():
+        return find_player(game, name)
+    agent = Agent.load(name, simulations=0)
+    if agent.game.source != game.source:
+        raise SparringError(f"{name} is a run of {agent.game.name}, not of armada.")
+    return agent

@@ -1,0 +1,180 @@
+"""A crew of Ray actors. They keep nothing but the compiled rules, so any can replace another."""
+
+import io
+import logging
+import os
+import pickle
+import socket
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import fields
+from functools import partial
+from inspect import getmodule
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
+from typing import Any
+
+from sparring.errors import SparringError
+from sparring.learn.crew import Crew, Result
+from sparring.learn.run import GameRecord
+from sparring.machine import MAX_THREADS
+from sparring.native.digest import is_library
+from sparring.rules import Game
+from sparring.rules.compiled import rules_of
+
+try:
+    import ray
+    from ray import cloudpickle
+    from ray._private import ray_constants
+    from ray.exceptions import RayError, RayTaskError
+except ImportError:
+    raise SparringError('--ray needs the ray extra: pip install ".[ray]" in a clone.') from None
+
+_PATIENCE = 300  # seconds without any worker
+_ATTEMPTS = 5  # at a job, in case it is the job that kills its workers
+
+
+class RayCrew(Crew):
+    """An actor for each of the cluster's CPUs. A thread here waits on each job under way."""
+
+    in_process = False
+
+    def __init__(self, address: str, game: Game, threads: int, note: Callable[[str], None]) -> None:
+        self._game, self._note, self._closed = game, note, Event()
+        self._ours = not ray.is_initialized()
+        if self._ours:
+            _connect(address, threads)
+        super().__init__(int(min(max(ray.cluster_resources().get("CPU", 1), 1), MAX_THREADS)))
+        hosts = {n["NodeManagerHostname"] for n in ray.nodes() if n["Resources"].get("CPU")}
+        self.nearby = hosts == {socket.gethostname()}
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        self._actors: set[Any] = set()
+        self._failure: BaseException | None = None
+        self._rules = _packed(game), GameRecord.of(game).fingerprint
+        for _ in range(self.size):
+            self._hire()
+
+    def __exit__(self, *_: Any) -> None:
+        self._closed.set()
+        for actor in list(self._actors):
+            ray.kill(actor)
+        super().__exit__()
+        if self._ours:
+            ray.shutdown()
+
+    def assign(self, job: Callable[..., Result]) -> Callable[..., Future[Result]]:
+        """The job, with its weights, goes into the object store once."""
+        file = io.BytesIO()
+        _Pickler(file, self._game).dump(job)
+        return super().assign(partial(self._run, ray.put(file.getvalue())))
+
+    def _hire(self) -> None:
+        """The actor joins once it has a CPU and has compiled the rules. Nobody waits for that."""
+        actor = ray.remote(num_cpus=1)(_Worker).remote()
+        self._actors.add(actor)
+
+        def induct() -> None:
+            try:
+                ray.get(actor.learn_rules.remote(*self._rules))
+                self._idle.put(actor)
+            except RayError as error:
+                self._failure = error.cause if isinstance(error, RayTaskError) else error
+
+        Thread(target=induct, daemon=True).start()
+
+    def _run(self, job: Any, *arguments: Any) -> Any:
+        for _ in range(_ATTEMPTS):
+            actor = self._next_idle()
+            try:
+                result = ray.get(actor.run.remote(job, *arguments))
+            except RayTaskError as error:
+                self._idle.put(actor)
+                raise error.cause from None
+            except RayError:  # the actor is gone, or else its node is, with the result
+                self._replace(actor)
+            else:
+                self._idle.put(actor)
+                return result
+        raise SparringError(f"{_ATTEMPTS} Ray workers in turn died on one job. Is memory short?")
+
+    def _replace(self, actor: Any) -> None:
+        if not self._closed.is_set():
+            self._note("A worker died. Its games go to another, and it is being replaced.")
+            self._actors.discard(actor)
+            ray.kill(actor)
+            self._hire()
+
+    def _next_idle(self) -> Any:
+        start = time.monotonic()
+        while not self._closed.is_set() and time.monotonic() < start + _PATIENCE:
+            if self._failure:
+                cause = str(self._failure).strip().splitlines()[-1]
+                raise SparringError(
+                    f"A Ray worker could not start: {cause} "
+                    "Each node needs this version of Sparring, and what the rules import."
+                )
+            with suppress(Empty):
+                return self._idle.get(timeout=0.1)
+        raise SparringError(f"The Ray cluster has had no free CPU for {_PATIENCE} seconds.")
+
+
+class _Worker:
+    def learn_rules(self, packed: bytes, fingerprint: str) -> None:
+        self._game = pickle.loads(packed)
+        if GameRecord.of(self._game).fingerprint != fingerprint:
+            raise SparringError("The rules behave differently there.")
+
+    def run(self, job: bytes, *arguments: Any) -> Any:
+        return _Unpickler(io.BytesIO(job), self._game).load()(*arguments)
+
+
+class _Pickler(pickle.Pickler):
+    """Leaves out the game and its machine code, which each worker has already."""
+
+    def __init__(self, file: io.BytesIO, game: Game) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self._known = {id(game): "game", id(rules_of(game)): "rules"}
+
+    def persistent_id(self, value: Any) -> str | None:
+        return self._known.get(id(value))
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, game: Game) -> None:
+        super().__init__(file)
+        self._game = game
+
+    def persistent_load(self, name: Any) -> Any:
+        return self._game if name == "game" else rules_of(self._game)
+
+
+def _packed(game: Game) -> bytes:
+    """With the user's own functions as code, and not as names to import."""
+    modules = {getmodule(getattr(game, field.name)) for field in fields(game)}
+    for module in filter(None, modules):
+        if not is_library(module) and module.__name__.partition(".")[0] != "sparring":
+            cloudpickle.register_pickle_by_value(module)
+    return cloudpickle.dumps(game)
+
+
+def _connect(address: str, threads: int) -> None:
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if address == "local":
+        # Ray would listen on the network, and takes even an explicit 127.0.0.1 to mean that.
+        os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0"
+        ray_constants.ENABLE_RAY_CLUSTER = False
+        ray.init("local", num_cpus=threads, num_gpus=0, include_dashboard=False, **quiet)
+        return
+    try:
+        if address != "auto":  # Ray itself would keep trying for minutes
+            host, _, port = address.rpartition(":")
+            socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
+        ray.init(address, **quiet)
+    except (OSError, ValueError, OverflowError, RuntimeError, RayError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise SparringError(
+            f"Cannot join a Ray cluster at {address!r} ({cause}). Give HOST:PORT, auto or local."
+        ) from None
