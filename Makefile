@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BENCH := .venv-bench/bin/python
+DATA = $(or $(SPARRING_DATA),$(error Set SPARRING_DATA to the folder of public data))
 
-.PHONY: run test lint install
+.PHONY: run test lint install bench
 
 run: install
 	$(BIN)/sparring train connect-four --minutes 1
@@ -20,4 +22,33 @@ install: .venv/.installed
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# `make bench GROUP=search` measures one group of docs/performance.md.
+GROUPS := strength long-run games negotiation armada dialogue self-play playouts search \
+	serving crashes cluster interfaces data
+strength = connect_four.py $(DATA)/connect-four --minutes 1 + connect_four.py $(DATA)/connect-four
+long-run = connect_four.py $(DATA)/connect-four --minutes 1 5 --seeds 0 \
+	+ connect_four.py $(DATA)/connect-four --minutes 30 --seeds 0
+games = tic_tac_toe.py + opponents.py russian-checkers + opponents.py othello + pig.py
+negotiation = negotiation.py
+armada = armada_figures.py commands + armada_figures.py agent + armada_figures.py lifetime
+dialogue = dialogue_figures.py $(DATA)/dialogue/dealornodeal train play sorting reading
+self-play = self_play.py
+playouts = playouts.py
+search = search.py
+serving = serving.py
+crashes = kills.py $(DATA)/dialogue/dealornodeal
+cluster = cluster.py
+interfaces = interfaces.py $(DATA) --cold
+data = data_layer.py
+
+bench: $(if $(filter $(GROUP),$(GROUPS)),.venv-bench/.installed)
+	$(if $(filter $(GROUP),$(GROUPS)),,$(error Choose GROUP from: $(GROUPS)))
+	$(BENCH) benchmarks/$(subst $() + , && $(BENCH) benchmarks/,$($(GROUP)))
+
+# The peers bring many libraries of their own, so they get an environment apart.
+.venv-bench/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-bench
+	$(BENCH) -m pip install --constraint constraints.txt --editable ".[bench]"
 	touch $@

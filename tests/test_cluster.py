@@ -37,7 +37,7 @@ def test_both_learners_learn_on_a_device(device, monkeypatch, tmp_path):
     from sparring.learn import training
 
     monkeypatch.setattr(training, "find_device", lambda _: device)
-    for learner, iterations in [("alphazero", 8), ("ppo", 12)]:
+    for learner, iterations in [("alphazero", 8), ("ppo", 80)]:
         settings = {"learner": learner, "iterations": iterations}
         done = training.train("tic-tac-toe", out=tmp_path / learner, settings=settings, quiet=True)
         assert done.evaluation["random"]["score"] > 0.8

@@ -32,10 +32,10 @@ _NODES_A_VISIT = 4
 def queue_next(tree: Tree, index: int) -> None:
     """Put the likeliest untried move first among them, so that selection can skip the rest."""
     edges, tried = edges_of(tree, index), tree.nodes[index].tried
-    best = tried
-    for position in range(tried + 1, len(edges)):
-        if edges[position].prior > edges[best].prior:
-            best = position
+    best, highest = tried, np.float32(-1)
+    for position, edge in enumerate(edges[tried:], tried):
+        if edge.prior > highest:
+            best, highest = position, edge.prior
     if best != tried:
         swap(edges, tried, best)
 
@@ -117,6 +117,8 @@ def descend(tree: Tree, rules: Handle, tuning: Tuning) -> None:
             head.status = WAITING
             return
         if node.mover >= 0:
+            if node.tried == 0:  # only now, since most nodes are never passed through
+                queue_next(tree, index)
             position = _select_move(tree, tuning, index)
         else:
             position = _select_outcome(tree, index)

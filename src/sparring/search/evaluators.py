@@ -5,7 +5,7 @@ then those of the seats after it.
 """
 
 from collections.abc import Callable
-from typing import Protocol, TypeAlias, runtime_checkable
+from typing import Protocol, TypeAlias
 
 from sparring.native import Array
 
@@ -13,7 +13,6 @@ from sparring.native import Array
 BatchEvaluator: TypeAlias = Callable[[Array], tuple[Array, Array]]
 
 
-@runtime_checkable
 class RowEvaluator(Protocol):
     """For one position: the address of `function(data, observation, out, scratch)`."""
 

@@ -11,6 +11,8 @@ from sparring.native.streams import scramble
 from sparring.rules.calls import Handle, copy_row, play_randomly
 from sparring.search.tree import Tree, edges_of
 
+_LEAST_POWER = np.float32(-60)  # so that no prior is subnormal, which is slow
+
 
 class Cache(NamedTuple):
     """The network's latest answers, by a 64-bit hash of the position. A newer one evicts."""
@@ -33,6 +35,34 @@ def slot_of(cache: Cache, position_hash: np.uint64) -> int:
 
 
 @inline
+def _exp(power: np.float32) -> np.float32:
+    """Of a power up to 0, to four digits, in arithmetic that vectorises: (e^(x/256))^256."""
+    small = (_LEAST_POWER if power < _LEAST_POWER else power) * np.float32(1 / 256)
+    one = np.float32(1)
+    result = one + small * (one + small * (np.float32(1 / 2) + small * np.float32(1 / 6)))
+    for _ in range(8):
+        result *= result
+    return result
+
+
+@inline
+def _softmax(logits: Array) -> np.float32:
+    """In place. Returns the sum that it divided by, which is NaN if any logit was."""
+    highest, total = np.float32(-np.inf), np.float32(0)
+    for logit in logits:
+        highest = logit if logit > highest else highest
+    for index in range(len(logits)):
+        # Equal infinities are equally likely, where subtracting them would give NaN.
+        logits[index] = _exp(np.float32(0) if logits[index] == highest else logits[index] - highest)
+    for weight in logits:
+        total += weight
+    scale = np.float32(1) / total
+    for index in range(len(logits)):
+        logits[index] *= scale
+    return total
+
+
+@inline
 def read_network(tree: Tree, logits: Array, values: Array, answer: Array) -> None:
     """Make an answer for the cursor out of logits by action and values from the mover on."""
     index = tree.head[0].cursor
@@ -41,16 +71,10 @@ def read_network(tree: Tree, logits: Array, values: Array, answer: Array) -> Non
     for value in values:
         answer[seat] = value
         seat = seat + 1 if seat + 1 < seats else 0
-    highest, total = np.float32(-np.inf), np.float32(0)
-    for edge in edges:
-        highest = max(highest, logits[edge.action])
+    priors = answer[seats : seats + len(edges)]
     for position in range(len(edges)):
-        logit = logits[edges[position].action]
-        # Equal infinities are equally likely, where subtracting them would give NaN.
-        answer[seats + position] = np.float32(1) if logit == highest else math.exp(logit - highest)
-        total += answer[seats + position]
-    for position in range(len(edges)):
-        answer[seats + position] /= total
+        priors[position] = logits[np.uint32(edges[position].action)]
+    total = _softmax(priors)
     for seat in range(seats):
         total += answer[seat]
     if not math.isfinite(total):
@@ -76,5 +100,6 @@ def apply_answer(tree: Tree, answer: Array) -> None:
     tree.nodes[index].weight = 1
     for seat in range(seats):
         tree.sums[index, seat] = answer[seat]
+    priors = answer[seats:]
     for position in range(len(edges)):
-        edges[position].prior = answer[seats + position]
+        edges[position].prior = priors[position]

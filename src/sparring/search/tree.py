@@ -122,6 +122,17 @@ def _add_edge(tree: Tree, action: int, prior: float) -> None:
 
 
 @inline
+def _add_moves(tree: Tree, legal: Array) -> None:
+    """An illegal move's edge is written over by the next, which saves an unpredictable branch."""
+    free = np.uint64(tree.head[0].edges)
+    for action in range(len(legal)):
+        edge = tree.edges[free]
+        edge.action, edge.prior = action, 0
+        free += np.uint64(legal[action])
+    tree.head[0].edges = free
+
+
+@inline
 def _deals_above(tree: Tree, index: int) -> int:
     """The nth deals of all lines share their seeds, so that luck does not decide between moves."""
     count = 0
@@ -153,9 +164,7 @@ def add_node(tree: Tree, rules: Handle, parent: int, ply: int) -> int:
             seed = scramble(first + np.uint64(sample)) % np.uint64(DEAL_SEEDS)
             _add_edge(tree, int(np.int64(seed)), 1 / DEAL_SAMPLES)
     elif node.mover != OVER:
-        for action in range(len(rules.legal)):
-            if rules.legal[action]:
-                _add_edge(tree, action, 0.0)
+        _add_moves(tree, rules.legal)
     node.count = node.unproven = head.edges - node.first
     return index
 

@@ -1,0 +1,119 @@
+"""A round of search: every tree runs until it needs the network's next batch."""
+
+from typing import NamedTuple
+
+from sparring.native import Array
+from sparring.native.jit import kernel, paste
+from sparring.native.memory import call, prefetch
+from sparring.rules.calls import Handle, observe
+from sparring.search import leaves
+from sparring.search.backup import back_up
+from sparring.search.descent import add_noise, descend, queue_next, take_win
+from sparring.search.tree import (
+    CRAMPED,
+    DONE,
+    ROOT,
+    SEARCHING,
+    WAITING,
+    Tree,
+    Tuning,
+    tree_at,
+)
+
+_BURST = 256  # simulations that one tree may run before Python gets a turn
+
+
+class Bench(NamedTuple):
+    """The arrays that the trees share."""
+
+    playouts: bool  # whether random games stand in for a network
+    direct: tuple[int, int]  # a `RowEvaluator`'s function and data; otherwise zeros
+    reply: Array  # float32 [actions + seats]: what it writes
+    scratch: Array  # uint8: for its own use
+    evaluations: Array  # int64 [1]: the positions that the network has seen
+    cache: leaves.Cache
+    observations: Array  # float32 [trees, size]: the network's next batch
+    spare_states: Array  # uint64 [2, words]
+    spare_weights: Array  # float64 [actions]
+
+
+@paste
+def _ask_directly(tree: Tree, rules: Handle, bench: Bench, answer: Array) -> None:
+    leaf, seen, actions = tree.head[0].cursor, bench.observations[0], len(rules.legal)
+    observe(rules, tree.states[leaf], tree.nodes[leaf].mover, seen)
+    function, data = bench.direct
+    call(function, data, seen.ctypes.data, bench.reply.ctypes.data, bench.scratch.ctypes.data)
+    leaves.read_network(tree, bench.reply[:actions], bench.reply[actions:], answer)
+    bench.evaluations[0] += 1
+
+
+@paste
+def _answer(
+    tree: Tree,
+    rules: Handle,
+    tuning: Tuning,
+    bench: Bench,
+    replied: bool,
+    logits: Array,
+    values: Array,
+) -> bool:
+    """Get a value for the WAITING cursor. False if it has to wait for the next batch."""
+    head, cache = tree.head[0], bench.cache
+    position_hash = leaves.hash_position(rules, tree.states[head.cursor])
+    slot = leaves.slot_of(cache, position_hash)
+    prefetch(cache.answers[slot].ctypes.data)  # beside the hash, and not after it
+    known = cache.hashes[slot] == position_hash
+    # However unlikely the network finds it, a search never overlooks a win in one move.
+    look = head.budget > 0 if head.cursor == ROOT else tuning.lookahead and not known
+    if replied:
+        leaves.read_network(tree, logits[head.row], values[head.row], cache.answers[slot])
+        cache.hashes[slot] = position_hash
+    elif look and take_win(tree, rules):
+        return True
+    elif bench.playouts:
+        leaves.play_out(tree, rules, bench.spare_states, cache.answers[slot])
+    elif not known:
+        if not bench.direct[0]:
+            return False
+        _ask_directly(tree, rules, bench, cache.answers[slot])
+        cache.hashes[slot] = position_hash
+    leaves.apply_answer(tree, cache.answers[slot])
+    if head.cursor == ROOT:
+        if head.noise > 0:
+            add_noise(tree, bench.spare_weights)
+        queue_next(tree, ROOT)
+    return True
+
+
+@kernel
+def run_round(
+    forest: Tree, rules: Handle, tuning: Tuning, bench: Bench, logits: Array, values: Array
+) -> tuple[int, int, bool]:
+    """Hand the network's replies to the trees, and run each until it needs another.
+
+    Returns the rows to evaluate, the trees that are DONE, and whether any is CRAMPED.
+    """
+    rows, done, cramped = 0, 0, False
+    for index in range(len(forest.head)):
+        tree = tree_at(forest, index)
+        head = tree.head[0]
+        replied = head.status == WAITING
+        for _ in range(_BURST):
+            if head.status in (SEARCHING, CRAMPED):
+                head.status = SEARCHING
+                descend(tree, rules, tuning)
+            if head.status == WAITING:
+                if not _answer(tree, rules, tuning, bench, replied, logits, values):
+                    break
+            elif head.status != SEARCHING:
+                break
+            back_up(tree)
+            replied = False
+        if head.status == WAITING:
+            leaf = head.cursor
+            observe(rules, tree.states[leaf], tree.nodes[leaf].mover, bench.observations[rows])
+            head.row = rows
+            rows += 1
+        done += head.status == DONE
+        cramped |= head.status == CRAMPED
+    return rows, done, cramped
