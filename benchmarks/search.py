@@ -89,10 +89,8 @@ def compare_lone(game: Game, simulations: int, **size: int) -> None:
 
     lone = rate(agent.evaluator, lambda: [agent.analyze(position) for position in positions])
     many = rate(batched, lambda: search(rules, batched, roots, simulations, tuning_for(rules)))
-    network = " x ".join(map(str, size.values()))
-    print(
-        f"| {game.name}, {network} | {simulations} | {lone:,.0f} | {many:,.0f} | {lone / many:.2f} |"
-    )
+    network = f"{game.name}, " + " x ".join(map(str, size.values()))
+    print(f"| {network} | {simulations} | {lone:,.0f} | {many:,.0f} | {lone / many:.2f} |")
 
 
 def main() -> None:

@@ -2,6 +2,9 @@
 
 import io
 import json
+import os
+import pty
+import select
 import signal
 import subprocess
 import sys
@@ -185,3 +188,19 @@ def test_ctrl_c_saves_and_exits_cleanly(tmp_path):
 def test_heavy_libraries_load_only_when_needed(connect_four_run, code, absent):
     script = f"import sys; {code}; assert {absent!r} not in sys.modules"
     subprocess.run([sys.executable, "-c", script, connect_four_run.run], check=True)
+
+
+def test_a_terminal_shows_that_a_job_without_a_measure_is_under_way():
+    ours, theirs = pty.openpty()
+    script = "from sparring.learn.display import Display\nwith Display(): input()"
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(
+        [sys.executable, "-c", script], stdin=subprocess.PIPE, stderr=theirs, env=environment
+    ) as process:
+        shown = b""
+        while b"Working, 1 s" not in shown and select.select([ours], [], [], 30)[0]:
+            shown += os.read(ours, 1000)
+            if len(shown) > 5000:
+                break
+        process.communicate(b"\n")
+    assert b"Working" in shown

@@ -1,6 +1,7 @@
 """The built-in games against published counts and plain models."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from sparring.games.loading import BUILT_IN
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import rules_of
 from sparring.rules.perft import perft
+from sparring.rules.reading import read_all
 from sparring.rules.survey import survey
 
 
@@ -115,3 +117,26 @@ def test_a_position_is_read_however_it_is_separated(text):
 def test_an_impossible_position_names_the_move(text, cause):
     with pytest.raises(SparringError, match=cause):
         Position.read(load_game("connect-four"), text)
+
+
+@given(
+    st.sampled_from(["connect-four", "tic-tac-toe"]),
+    st.lists(st.text("1234567" * 4 + "890 ,x", max_size=12), max_size=12),
+)
+def test_reading_many_positions_is_reading_each(name, texts):
+    def outcome(read):
+        try:
+            position = read()
+        except SparringError as error:
+            return str(error)
+        return position.state.tolist(), position.ply, position.played
+
+    game = load_game(name)
+    alone = [outcome(partial(Position.read, game, text)) for text in texts]
+    sound = [text for text, found in zip(texts, alone, strict=True) if not isinstance(found, str)]
+    together = read_all(game, sound + texts)
+    expected = [found for found in alone if not isinstance(found, str)] + alone
+    for found in expected:
+        assert outcome(partial(next, together)) == found
+        if isinstance(found, str):
+            break

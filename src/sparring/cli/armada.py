@@ -117,9 +117,11 @@ def odds(
     from sparring.apps.armada.scenario import Scenario
     from sparring.apps.armada.solver import solve
     from sparring.games.armada.sheets import load_ships
+    from sparring.learn.display import Display
 
     fight = zone, rounds, criticals, upgrades or (), damage, shields, tokens, cards or (), speed
-    found, total = solve(Scenario.read(load_ships(file), defender, attacks, *fight)), 0.0
+    with Display():
+        found, total = solve(Scenario.read(load_ships(file), defender, attacks, *fight)), 0.0
     lines = ["Round  In it  By its end"]
     for number, chance in enumerate(found.by_round, 1):
         total += chance
@@ -153,13 +155,13 @@ def advise(
     from sparring.apps.armada import advice
     from sparring.apps.armada.scenario import Scenario, read_pool, read_tokens
     from sparring.games.armada.sheets import load_ships
-    from sparring.learn.display import announcing_compilation
+    from sparring.learn.display import Display, announcing_compilation
 
     fight = zone, rounds, criticals, upgrades or (), damage, shields, tokens, cards or (), speed
     scenario = Scenario.read(load_ships(file), defender, attacks, *fight)
     rolled, estimate = read_pool(pool), None
     held, gone = (None if text is None else read_tokens(text) for text in (locked, spent))
-    with announcing_compilation():
+    with announcing_compilation(), Display():
         if run:
             from sparring.apps.armada.lifetime import LifetimeModel
 

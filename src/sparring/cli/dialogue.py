@@ -42,8 +42,10 @@ def stats(
     """Count a corpus, and show what sorting its batches by length would save."""
     from sparring.apps.dialogue.corpus import Corpus
     from sparring.apps.dialogue.stats import corpus_stats
+    from sparring.learn.display import Display
 
-    found = corpus_stats(Corpus(file, format), batch_size)
+    with Display():
+        found = corpus_stats(Corpus(file, format), batch_size)
     tallest = max(found.histogram.values())
     lines = [
         f"{found.episodes:,} episodes and {found.examples:,} examples ({found.format}).",
@@ -91,7 +93,11 @@ def chat(
     seed: Annotated[int | None, Option(min=0, help="Chooses the items and their values.")] = None,
 ) -> None:
     """Negotiate with a trained model, in English."""
-    from sparring.apps.dialogue.negotiator import Speaker
-    from sparring.cli.chat import chat_with
+    from sparring.learn.display import Display
 
-    chat_with(Speaker.load(run), rollouts, seed)
+    with Display():
+        from sparring.apps.dialogue.negotiator import Speaker
+        from sparring.cli.chat import chat_with
+
+        speaker = Speaker.load(run)
+    chat_with(speaker, rollouts, seed)

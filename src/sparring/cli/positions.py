@@ -7,6 +7,7 @@ from sparring.files import read_limited
 from sparring.learn.agent import Agent
 from sparring.learn.display import Display
 from sparring.rules import Position
+from sparring.rules.reading import read_all
 
 MAX_BYTES = 16 << 20
 
@@ -17,15 +18,16 @@ def read_positions(agent: Agent, path: Path, display: Display) -> list[tuple[str
         lines = read_limited(path, MAX_BYTES).decode("utf-8-sig").splitlines()
     except UnicodeDecodeError:
         raise SparringError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    positions = []
-    for number, line in enumerate(lines, 1):
+    # A spreadsheet adds quotes, and separators for its empty cells.
+    cleaned = (line.partition("#")[0].strip().strip('",; \t') for line in lines)
+    texts = {number: text for number, text in enumerate(cleaned, 1) if text}
+    positions, read = [], read_all(agent.game, list(texts.values()))
+    for number, text in texts.items():
         display.show(number / len(lines), "reading positions")
-        # A spreadsheet adds quotes, and separators for its empty cells.
-        if text := line.partition("#")[0].strip().strip('",; \t'):
-            try:
-                positions.append((text, agent.position(text)))
-            except SparringError as error:
-                raise SparringError(f"{path}, line {number}: {error}") from None
+        try:
+            positions.append((text, agent.checked(next(read), text)))
+        except SparringError as error:
+            raise SparringError(f"{path}, line {number}: {error}") from None
     if not positions:
         raise SparringError(f"{path} holds no positions.")
     return positions

@@ -65,10 +65,10 @@ def check(
 ) -> None:
     """Play random games, plain and compiled, and explain any mistake in the rules."""
     from sparring.games.loading import load_game
-    from sparring.learn.display import announcing_compilation
+    from sparring.learn.display import Display, announcing_compilation
     from sparring.rules.check import check as examine
 
-    with announcing_compilation():
+    with announcing_compilation(), Display():
         loaded = load_game(game, **parse(assignments))
         report = examine(loaded, plies)
     summary = (

@@ -41,9 +41,10 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train an agent by self-play, or resume or extend a run."""
-    from sparring.learn import training
-    from sparring.learn.display import describe_evaluation
+    from sparring.learn.display import Display, describe_evaluation
 
+    with Display():
+        from sparring.learn import training
     try:
         settings = parse(assignments)
         result = training.train(
@@ -81,10 +82,12 @@ def play(
     """Play against a trained agent."""
     from sparring.cli.table import play_against
     from sparring.learn.agent import Agent
-    from sparring.learn.display import announcing_compilation
+    from sparring.learn.display import Display, announcing_compilation
 
     with announcing_compilation():
-        play_against(Agent.load(run, simulations, rules), seat, save)
+        with Display():
+            agent = Agent.load(run, simulations, rules)
+        play_against(agent, seat, save)
 
 
 def analyze(
@@ -100,10 +103,12 @@ def analyze(
     from sparring.cli.table import describe_analysis
     from sparring.learn.agent import Agent
     from sparring.learn.display import Display, announcing_compilation
+    from sparring.rules import Position
 
     with announcing_compilation(), Display() as display:
         agent = Agent.load(run, simulations, rules)
-        named = [(text, agent.position(text)) for text in positions or ([] if file else [""])]
+        texts = positions or ([] if file else [""])
+        named = [(text, agent.checked(Position.read(agent.game, text), text)) for text in texts]
         named += read_positions(agent, file, display) if file else []
         analyses = []
         for analysis in agent.analyze_all(position for _, position in named):
@@ -155,10 +160,10 @@ def export(
     rules: RulesFile = None,
 ) -> None:
     """Write a run's network as an ONNX file."""
-    from sparring.learn.display import announcing_compilation
+    from sparring.learn.display import Display, announcing_compilation
     from sparring.learn.export import export as write
 
-    with announcing_compilation():
+    with announcing_compilation(), Display():
         write(run, file, rules, seat)
     print(f"Wrote {file}.")
 
@@ -170,19 +175,19 @@ def report(
 ) -> None:
     """Write a run's curves as report.html and report.png; for negotiation, test its messages."""
     from sparring.learn.checkpoint import Progress
-    from sparring.learn.display import announcing_compilation, describe_evaluation
+    from sparring.learn.display import Display, announcing_compilation, describe_evaluation
     from sparring.learn.report import Section, write_report
     from sparring.learn.run import Run
 
     folder, extra = Run(run), list[Section]()
     game, record = folder.record().game, {"evaluation": Progress.of(folder).evaluation}
-    if game.built_in and game.name == "negotiation":
-        from sparring.apps.negotiation.evidence import gather_evidence, sections
-        from sparring.learn.ppo.agent import PolicyAgent
+    with announcing_compilation(), Display():
+        if game.built_in and game.name == "negotiation":
+            from sparring.apps.negotiation.evidence import gather_evidence, sections
+            from sparring.learn.ppo.agent import PolicyAgent
 
-        with announcing_compilation():
             evidence = gather_evidence(PolicyAgent.of(folder, folder.game()).policy)
-        extra, record = sections(evidence), record | asdict(evidence)
-    files = list(map(str, write_report(folder, out or folder.folder, extra)))
+            extra, record = sections(evidence), record | asdict(evidence)
+        files = list(map(str, write_report(folder, out or folder.folder, extra)))
     lines = [describe_evaluation(record["evaluation"]), *(section.text for section in extra[:1])]
     show(as_json, record | {"files": files}, "\n".join([*lines, f"Wrote {' and '.join(files)}."]))

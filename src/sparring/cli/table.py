@@ -9,6 +9,7 @@ from rich.text import Text
 from sparring.apps.table import Table
 from sparring.errors import SparringError
 from sparring.learn.agent import Agent, Analysis
+from sparring.learn.display import Display
 from sparring.rules import CHANCE, Position
 
 _MOST_LISTED = 20
@@ -45,7 +46,8 @@ def _play(table: Table) -> None:
 
 
 def _advance(console: Console, table: Table) -> None:
-    mover, move, position = table.advance()
+    with Display():
+        mover, move, position = table.advance()
     if table.game.hidden:  # only the drawing knows what may be shown
         return
     if mover >= 0:
@@ -73,7 +75,9 @@ def _take_turn(console: Console, table: Table) -> bool:
                 case "quit" | "q" | "exit":
                     return False
                 case "hint":
-                    console.print(f"Hint: {describe_analysis(table.agent.analyze(position))}")
+                    with Display():
+                        analysis = table.agent.analyze(position)
+                    console.print(f"Hint: {describe_analysis(analysis)}")
                 case "undo":
                     table.undo()
                     return True

@@ -22,6 +22,7 @@ from sparring.native.streams import new_streams
 from sparring.nets.direct import DirectNetwork
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
+from sparring.rules.reading import read_all
 from sparring.rules.scripted import ScriptedPlayer
 from sparring.search import Evaluator, obstacle, require_searchable, search, tuning_for
 
@@ -93,7 +94,12 @@ class Agent:
 
     def analyze_all(self, positions: Iterable[Position | str]) -> Iterator[Analysis]:
         """Many positions at once, which is far faster than one by one. All are checked first."""
-        read = [self.position(position) for position in positions]
+        given = list(positions)
+        texts = read_all(self.game, [each for each in given if isinstance(each, str)])
+        read = [
+            self.checked(next(texts), each) if isinstance(each, str) else self.checked(each)
+            for each in given
+        ]
         stages = [_stages(position) for position in read]
         rows = [stage for some in stages for stage in some.values()]
         roots = Batch(
@@ -125,15 +131,14 @@ class Agent:
         with ThreadPoolExecutor(self._threads) as pool:
             yield from pool.map(work, pieces)
 
-    def position(self, position: Position | str = "") -> Position:
-        """The position, read if it is text, and checked to be one that has a move to find."""
-        read = Position.read(self.game, position) if isinstance(position, str) else position
-        self.require_game(read.game)
-        if read.mover < 0:
-            where = repr(position) if isinstance(position, str) else "this position"
-            reason = "the game is over" if read.over else "chance moves next"
+    def checked(self, position: Position, text: str | None = None) -> Position:
+        """The position, if it has a move to find. `text` is what it was read from."""
+        self.require_game(position.game)
+        if position.mover < 0:
+            where = "this position" if text is None else repr(text)
+            reason = "the game is over" if position.over else "chance moves next"
             raise SparringError(f"There is no move to find in {where}: {reason}.")
-        return read
+        return position
 
 
 class RandomPlayer:

@@ -3,21 +3,24 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from types import TracebackType
 from typing import Any, Self
 
-from numba.core import event
-from rich.console import Console, Group
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
 from sparring.learn.curves import ending_in
 
 _SECONDS_BETWEEN_LINES = 10
+_SECONDS_UNSEEN = 0.5
 
 
+@cache
 def error_console(quiet: bool = False) -> Console:
     # No markup: paths and names are the user's own text.
     return Console(
@@ -25,37 +28,41 @@ def error_console(quiet: bool = False) -> Console:
     )
 
 
-class _CompilationNotice(event.Listener):  # type: ignore[misc]
-    given = False  # once is enough for a process
-
-    def on_start(self, _: Any) -> None:
-        if not _CompilationNotice.given:
-            _CompilationNotice.given = True
-            error_console().print("Compiling. The result is cached, so this happens only once.")
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
 @contextmanager
 def announcing_compilation(quiet: bool = False) -> Iterator[None]:
     """Say so if Numba has to compile something that it has no cache of."""
-    if quiet:
+    from numba.core import event  # which takes a quarter of a second to load
+
+    class Notice(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: Any) -> None:
+            _say_compiling(quiet)
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:run_pass", Notice()):
         yield
-        return
-    with event.install_listener("numba:run_pass", _CompilationNotice()):
-        yield
+
+
+@cache  # once is enough for a process
+def _say_compiling(quiet: bool) -> None:
+    error_console(quiet).print("Compiling. The result is cached, so this happens only once.")
 
 
 class Display:
-    """Shows how much of a job is done, with a few lines of detail."""
+    """Shows how much of a job is done, with a few lines of detail.
+
+    Until it is told any, a terminal shows a spinner and the seconds that have passed.
+    """
 
     def __init__(self, quiet: bool = False) -> None:
         self._console = error_console(quiet)
+        self._start = self._shown = time.monotonic()
+        self._spinner = Spinner("dots")
+        self._content: RenderableType | None = None
         self._live = Live(
-            console=self._console, auto_refresh=False, transient=True, redirect_stdout=False
+            console=self._console, transient=True, redirect_stdout=False, get_renderable=self._draw
         )
-        self._shown = time.monotonic()
 
     def __enter__(self) -> Self:
         if self._console.is_terminal:
@@ -71,7 +78,8 @@ class Display:
     def clear(self) -> None:
         """Take the bar away, so that a line can go to standard output."""
         if self._console.is_terminal:
-            self._live.update("", refresh=True)
+            self._content = ""
+            self._live.refresh()
 
     def show(self, fraction: float, *details: str) -> None:
         terminal, now = self._console.is_terminal, time.monotonic()
@@ -81,9 +89,16 @@ class Display:
         if terminal:
             bar = Table.grid(padding=(0, 1))
             bar.add_row(ProgressBar(total=1, completed=fraction, width=40), percent)
-            self._live.update(Group(bar, *map(Text, details)), refresh=True)
+            self._content = Group(bar, *map(Text, details))
         else:
             self.note(" | ".join([percent, *details]))
+
+    def _draw(self) -> RenderableType:
+        if self._content is not None:
+            return self._content
+        seconds = time.monotonic() - self._start
+        self._spinner.update(text=f"Working, {seconds:.0f} s")
+        return self._spinner if seconds > _SECONDS_UNSEEN else ""
 
 
 class TrainingDisplay(Display):

@@ -24,6 +24,10 @@ from sparring.rules.referee import breach
 MAX_MOVES = 100_000  # in one position, counting the unfinished ones
 
 
+def moves_in(game: Game, text: str) -> list[str]:
+    return re.findall(r"[^\s,;]+" if game.separator == " " else r"[^\s;][^;]*", text)
+
+
 @dataclass(frozen=True, eq=False)
 class Position:
     """An immutable position. Start from `Position.read(game)`, and `play` on from there."""
@@ -37,8 +41,7 @@ class Position:
     def read(game: Game, text: str = "") -> Position:
         """The position in the game's notation, or after these moves; with no text, the start."""
         position = Position(game, rules_of(game).start.copy())
-        moves = re.findall(r"[^\s,;]+" if game.separator == " " else r"[^\s;][^;]*", text)
-        if not moves:
+        if not (moves := moves_in(game, text)):
             return position
         try:
             if game.read_position and not position._begins(moves):

@@ -35,8 +35,8 @@ def train_dialogue(
 ) -> Progress:
     """As `sparring.train`, but Ctrl-C saves and returns. `evaluation` has the `perplexity`."""
     flags = {name: v for name, v in {"minutes": minutes, "seed": seed}.items() if v is not None}
-    subject, run = _Dialogues(read_deals(file), read_deals(valid)), Run(out)
     with announcing_compilation(quiet), TrainingDisplay(quiet, "dialogues") as display:
+        subject, run = _Dialogues(read_deals(file), read_deals(valid)), Run(out)
         conduct(subject, run, {**(settings or {}), **flags}, thread_count(threads), display)
     return Progress.of(run)
 
