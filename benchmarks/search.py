@@ -79,16 +79,17 @@ def compare_lone(game: Game, simulations: int, **size: int) -> None:
     states = np.array([position.state for position in positions])
     roots = Batch(state=states, ply=np.full(192, 8), stream=np.ones((192, 1), np.uint64))
     agent = Agent(game, DirectNetwork(weights, 2), simulations, threads=1)
+    tuning = tuning_for(rules, simulations)
     batched = integer_evaluator(weights, 2, survey(rules).observations)
 
     def rate(evaluator, work: Callable[[], object]) -> float:
-        total = search(rules, evaluator, roots, simulations, tuning_for(rules)).simulations.sum()
+        total = search(rules, evaluator, roots, simulations, tuning).simulations.sum()
         start = time.perf_counter()
         work()
         return total / (time.perf_counter() - start)
 
     lone = rate(agent.evaluator, lambda: [agent.analyze(position) for position in positions])
-    many = rate(batched, lambda: search(rules, batched, roots, simulations, tuning_for(rules)))
+    many = rate(batched, lambda: search(rules, batched, roots, simulations, tuning))
     network = f"{game.name}, " + " x ".join(map(str, size.values()))
     print(f"| {network} | {simulations} | {lone:,.0f} | {many:,.0f} | {lone / many:.2f} |")
 
@@ -99,9 +100,9 @@ def main() -> None:
     minutes = parser.parse_args().minutes
     four, othello, gomoku = map(load_game, ("connect-four", "othello", GOMOKU))
     print("| Game, network | Simulations | Alone | In a batch | Ratio |")
-    compare_lone(four, 600, features=512, width=64, blocks=2)
-    compare_lone(four, 5000, features=512, width=64, blocks=2)
-    compare_lone(othello, 600, features=512, width=64, blocks=2)
+    compare_lone(four, 600, features=640, width=80, blocks=2)
+    compare_lone(four, 5000, features=640, width=80, blocks=2)
+    compare_lone(othello, 600, features=640, width=80, blocks=2)
     compare_lone(four, 600, features=1024, width=256, blocks=4)
     print("| Self-play with one network size | Simulations/s | Evaluations/s |")
     for game in (four, othello, load_game("checkers"), gomoku):

@@ -62,7 +62,7 @@ if __name__ == "__main__":
     games = ["connect-four", "othello", "russian-checkers", "pig", "armada"]
     with tempfile.TemporaryDirectory() as folder:
         for game in games:  # untrained, but of the size that five minutes would give
-            size = {"features": 768, "width": 64, "blocks": 2, "iterations": 1, "moves": 500}
+            size = {"features": 640, "width": 80, "blocks": 2, "iterations": 1, "moves": 500}
             train(game, out=f"{folder}/{game}", settings=size, quiet=True)
         command = [sys.executable, "-m", "sparring", "serve", *games, "--port", "0"]
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:

@@ -119,7 +119,7 @@ class Agent:
 
     def _search(self, roots: Batch) -> Iterator[Batch]:
         rules = rules_of(self.game)
-        tuning = tuning_for(rules)
+        tuning = tuning_for(rules, self.simulations if self.evaluator else 0)
 
         def work(piece: Batch) -> Batch:
             return search(rules, self.evaluator, piece, self.simulations, tuning)

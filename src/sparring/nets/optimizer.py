@@ -5,7 +5,7 @@ optimisers costs seconds.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -14,19 +14,28 @@ from sparring.nets.weights import Weights
 
 Map: TypeAlias = Callable[..., Iterable[Any]]  # `map`, or that of a pool of threads
 
-_DECAYS = 0.95, 0.99, 0.05  # of the momentum, the variance and the weights
+
+class Decays(NamedTuple):
+    momentum: float = 0.95
+    variance: float = 0.99
+    weights: float = 0.05
+
+
+_USUAL, _ADAM = Decays(), Decays(0.9, 0.999, 0.0)
 _NEWTON_SCHULZ_STEPS = 4
 
 
 class Optimizer:
     """With `adam_only`, it is Adam at its published defaults, without weight decay."""
 
-    def __init__(self, network: nn.Module, adam_only: bool = False) -> None:
+    def __init__(
+        self, network: nn.Module, adam_only: bool = False, decays: Decays = _USUAL
+    ) -> None:
         self._parameters = {n: p for n, p in network.named_parameters() if p.requires_grad}
         self.parameters = list(self._parameters.values())
         self._hidden = {name for name in self._parameters if _is_hidden_matrix(name)}
         self._hidden = set() if adam_only else self._hidden
-        self._decays = (0.9, 0.999, 0.0) if adam_only else _DECAYS
+        self._decays = _ADAM if adam_only else decays
         self._state = {"steps": torch.zeros((), dtype=torch.int64)}
         for name, parameter in self._parameters.items():
             self._state[f"{name}.momentum"] = torch.zeros_like(parameter)

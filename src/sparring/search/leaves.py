@@ -9,7 +9,7 @@ from sparring.native import Array
 from sparring.native.jit import inline
 from sparring.native.streams import scramble
 from sparring.rules.calls import Handle, copy_row, play_randomly
-from sparring.search.tree import Tree, edges_of
+from sparring.search.tree import Tree, Tuning, edges_of
 
 _LEAST_POWER = np.float32(-60)  # so that no prior is subnormal, which is slow
 
@@ -63,7 +63,7 @@ def _softmax(logits: Array) -> np.float32:
 
 
 @inline
-def read_network(tree: Tree, logits: Array, values: Array, answer: Array) -> None:
+def read_network(tree: Tree, tuning: Tuning, logits: Array, values: Array, answer: Array) -> None:
     """Make an answer for the cursor out of logits by action and values from the mover on."""
     index = tree.head[0].cursor
     edges, seats = edges_of(tree, index), len(values)
@@ -73,7 +73,7 @@ def read_network(tree: Tree, logits: Array, values: Array, answer: Array) -> Non
         seat = seat + 1 if seat + 1 < seats else 0
     priors = answer[seats : seats + len(edges)]
     for position in range(len(edges)):
-        priors[position] = logits[np.uint32(edges[position].action)]
+        priors[position] = np.float32(tuning.sharpness) * logits[np.uint32(edges[position].action)]
     total = _softmax(priors)
     for seat in range(seats):
         total += answer[seat]

@@ -38,12 +38,12 @@ class Bench(NamedTuple):
 
 
 @paste
-def _ask_directly(tree: Tree, rules: Handle, bench: Bench, answer: Array) -> None:
+def _ask_directly(tree: Tree, rules: Handle, tuning: Tuning, bench: Bench, answer: Array) -> None:
     leaf, seen, actions = tree.head[0].cursor, bench.observations[0], len(rules.legal)
     observe(rules, tree.states[leaf], tree.nodes[leaf].mover, seen)
     function, data = bench.direct
     call(function, data, seen.ctypes.data, bench.reply.ctypes.data, bench.scratch.ctypes.data)
-    leaves.read_network(tree, bench.reply[:actions], bench.reply[actions:], answer)
+    leaves.read_network(tree, tuning, bench.reply[:actions], bench.reply[actions:], answer)
     bench.evaluations[0] += 1
 
 
@@ -66,7 +66,7 @@ def _answer(
     # However unlikely the network finds it, a search never overlooks a win in one move.
     look = head.budget > 0 if head.cursor == ROOT else tuning.lookahead and not known
     if replied:
-        leaves.read_network(tree, logits[head.row], values[head.row], cache.answers[slot])
+        leaves.read_network(tree, tuning, logits[head.row], values[head.row], cache.answers[slot])
         cache.hashes[slot] = position_hash
     elif look and take_win(tree, rules):
         return True
@@ -75,7 +75,7 @@ def _answer(
     elif not known:
         if not bench.direct[0]:
             return False
-        _ask_directly(tree, rules, bench, cache.answers[slot])
+        _ask_directly(tree, rules, tuning, bench, cache.answers[slot])
         cache.hashes[slot] = position_hash
     leaves.apply_answer(tree, cache.answers[slot])
     if head.cursor == ROOT:

@@ -29,6 +29,7 @@ from sparring.search.tree import (
 from sparring.search.verdict import read_verdict
 
 MAX_SIMULATIONS = 10_000_000
+_AMPLE_VISITS = 30
 _CACHE_BYTES = 8 << 20
 # `search` takes as many positions at a time as fit: to fill batches, or else the processor's cache.
 _BATCHING_BYTES, _DIRECT_BYTES = 64 << 20, 1 << 20
@@ -112,10 +113,14 @@ class Searcher:
         self.forest = forest._replace(**doubled)
 
 
-def tuning_for(rules: Rules) -> Tuning:
-    """Looking ahead costs a step for every move, and pays where games are short and narrow."""
+def tuning_for(rules: Rules, simulations: int = 0) -> Tuning:
+    """For a search with a network, of so many simulations."""
     typical = survey(rules)
-    return Tuning(lookahead=typical.length * typical.branching < 250)
+    # Looking ahead costs a step for every move, and pays where games are short and narrow.
+    tuning = Tuning(lookahead=typical.length * typical.branching < 250)
+    # With simulations to spare for every move, it pays to doubt the network's priors.
+    ample = simulations >= _AMPLE_VISITS * typical.branching
+    return tuning._replace(caution=0.0, sharpness=0.7) if ample else tuning
 
 
 def require_searchable(game: Game, simulations: int = 0) -> None:

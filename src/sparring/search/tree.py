@@ -65,6 +65,7 @@ class Tuning(NamedTuple):
     exploration: float = 1.0  # PUCT's constant, for values from -1 to 1
     caution: float = 0.1  # an untried move counts as this much worse than its position
     lookahead: bool = False  # whether to try every move of a new node for a win at once
+    sharpness: float = 1.0  # the factor on the network's logits
 
 
 class Tree(NamedTuple):

@@ -12,18 +12,19 @@ from sparring.learn.alphazero.memory import Memory
 from sparring.learn.gradients import descend, value_loss
 from sparring.learn.settings import GameSettings
 from sparring.nets.network import Network
-from sparring.nets.optimizer import Optimizer
+from sparring.nets.optimizer import Decays, Optimizer
 from sparring.nets.weights import Shape, Weights
 from sparring.rules.compiled import Rules
 from sparring.rules.survey import survey
 
 _VALUE_WEIGHT = 4
+_DECAYS = Decays(momentum=0.9, weights=0.1)  # the targets move, so it forgets sooner than usual
 
 
 class Learner:
     def __init__(self, network: Network) -> None:
         self.network = network
-        self.optimizer = Optimizer(network)
+        self.optimizer = Optimizer(network, decays=_DECAYS)
 
     @staticmethod
     def new(rules: Rules, settings: GameSettings, device: str) -> Learner:

@@ -17,9 +17,9 @@ _WINDOW_BYTES = 500 << 20
 
 # For a budget of up to so many core-minutes: (features, width, blocks).
 _NETWORKS = [
-    (4, (256, 64, 2)),
-    (20, (512, 80, 2)),
-    (120, (768, 160, 3)),
+    (4, (512, 64, 1)),
+    (20, (640, 80, 2)),
+    (120, (1024, 128, 3)),
     (math.inf, (1024, 256, 4)),
 ]
 
@@ -32,8 +32,8 @@ class AlphaZeroSettings(GameSettings):
     simulations: int = Field(ge=1, le=100_000)
     opening: int = Field(ge=0, le=1_000_000)
     noise: Fraction = 0.2
-    wander: Fraction = 0.1
-    trace: Fraction = 0.9
+    wander: Fraction = 0.15
+    trace: Fraction = 0.85
 
     # Learning.
     window: int = Field(ge=1, le=1_000_000_000)
@@ -52,7 +52,7 @@ class AlphaZeroSettings(GameSettings):
             "learning_rate": 0.012,
             "slots": max(1, min(_SLOTS_A_THREAD[gpu] * threads, finishable)),
             "simulations": round(min(max(20, 8 * math.sqrt(typical.branching)), 200)),
-            "opening": round(0.6 * typical.length),
+            "opening": round(0.85 * typical.length),
             "window": min(int(max(100_000, 40_000 * work)), _WINDOW_BYTES // row_bytes(game)),
         }
 
