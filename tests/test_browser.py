@@ -204,5 +204,12 @@ def test_armada_odds_and_advice_on_a_phone_and_by_a_shared_link(page):
         look(page, "armada")
         page.goto(page.locator("#link").input_value())
 
+    page.get_by_text("After an evade's reroll").click()
+    with page.expect_request("**/advice") as asked:
+        page.get_by_role("group", name="Already spent").get_by_label("Redirect").first.check()
+    question = asked.value.post_data_json
+    assert question["spent"] == "redirect"
+    assert question["fight"]["tokens"] == "red brace, red redirect, green redirect"
+
     page.goto(f"/armada.html?{urlencode({'defender': ODD_NAME})}")
     expect(page.get_by_role("alert")).to_contain_text(ODD_NAME)

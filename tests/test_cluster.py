@@ -37,8 +37,8 @@ def test_both_learners_learn_on_a_device(device, monkeypatch, tmp_path):
     from sparring.learn import training
 
     monkeypatch.setattr(training, "find_device", lambda _: device)
-    for learner, iterations in [("alphazero", 8), ("ppo", 80)]:
-        settings = {"learner": learner, "iterations": iterations}
+    for learner, more in [("alphazero", {}), ("ppo", {"iterations": 20, "entropy": 0.3})]:
+        settings = {"learner": learner, "iterations": 8, **more}
         done = training.train("tic-tac-toe", out=tmp_path / learner, settings=settings, quiet=True)
         assert done.evaluation["random"]["score"] > 0.8
         assert done.agent().move("1425") == "3"

@@ -60,11 +60,16 @@ export function fight(scenario, ship) {
 }
 
 export function roll(scenario, ship) {
-  // A token that is spent in this attack may have been discarded by it, so only its kind counts.
+  // The scenario has the tokens as they were before the attack. Spending wears one a step.
+  const tokens = ship.tokens.map((_, place) => {
+    const state = scenario.tokens[place] ?? "green";
+    if (!scenario.spent.includes(String(place))) return state;
+    return state === "green" ? "red" : "gone";
+  });
   const spent = scenario.spent.map((place) => ship.tokens[place]).join(", ");
   const defending = scenario.defending || scenario.locked.length || spent;
   return {
-    fight: fight(scenario, ship),
+    fight: fight({ ...scenario, tokens }, ship),
     dice: scenario.dice.join(", "),
     locked: defending ? tokenWords(scenario, ship, scenario.locked) : null,
     spent: spent || null,
