@@ -166,6 +166,7 @@ def _connect(address: str, threads: int) -> None:
         # Ray would listen on the network, and takes even an explicit 127.0.0.1 to mean that.
         os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0"
         ray_constants.ENABLE_RAY_CLUSTER = False
+        os.environ.setdefault("RAY_worker_niceness", "0")  # or any other program starves them
         ray.init("local", num_cpus=threads, num_gpus=0, include_dashboard=False, **quiet)
         return
     try:
