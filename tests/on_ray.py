@@ -46,7 +46,7 @@ def test_an_embedded_cluster_is_private_and_outlives_a_worker(tmp_path, monkeypa
     assert not psutil.wait_procs(family(), timeout=30)[1]
 
 
-def test_on_two_nodes_ppo_is_as_on_threads_and_a_run_outlives_a_node(tmp_path):
+def test_on_two_nodes_ppo_is_as_on_threads_and_a_run_outlives_a_node(tmp_path, capsys):
     from cluster import kill_second_node_later, two_nodes
 
     settings = {"iterations": 2, "moves": 4000}
@@ -61,3 +61,4 @@ def test_on_two_nodes_ppo_is_as_on_threads_and_a_run_outlives_a_node(tmp_path):
             "connect-four", run.folder, cluster.address, iterations=12, moves=8000
         ).finished
         assert not cluster.worker_nodes
+    assert capsys.readouterr().out == ""

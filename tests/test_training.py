@@ -11,8 +11,10 @@ from test_rules import HELPERS, RULES
 from toys import DRAW, LOSS, WIN, Choice, Die, tree_game
 
 from sparring import Agent, Position, SparringError, train
+from sparring.learn import schedule
 from sparring.learn.checkpoint import Progress
 from sparring.learn.run import Run
+from sparring.learn.settings import Settings
 from sparring.learn.training import Interrupted
 
 
@@ -136,6 +138,17 @@ def test_a_much_larger_budget_trains_a_larger_network_from_the_stored_positions(
     first, *_, third, fourth = Run(tmp_path).metrics()
     assert fourth["steps"] - third["steps"] > 2 * first["steps"]
     assert fourth["value_loss"] < first["value_loss"]
+
+
+def test_searches_that_outlast_an_iteration_make_it_longer(monkeypatch):
+    now = 0.0
+    monkeypatch.setattr(schedule.time, "monotonic", lambda: now)
+    clock = schedule.Schedule(Settings(learner="", minutes=1, learning_rate=0), Progress())
+    usual, stretched, too_long = clock.deadline(), clock.deadline(20), clock.deadline(100)
+    now = 19.0
+    assert (usual(), stretched(), too_long()) == (True, False, False)
+    now = 61.0
+    assert too_long()
 
 
 def test_train_never_overwrites_other_things(tmp_path):

@@ -5,10 +5,11 @@ import logging
 import os
 import pickle
 import socket
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, redirect_stdout, suppress
 from dataclasses import fields
 from functools import partial
 from inspect import getmodule
@@ -43,9 +44,12 @@ class RayCrew(Crew):
 
     def __init__(self, address: str, game: Game, threads: int, note: Callable[[str], None]) -> None:
         self._game, self._note, self._closed = game, note, Event()
-        self._ours = not ray.is_initialized()
-        if self._ours:
+        self._connection = ExitStack()
+        if not ray.is_initialized():  # otherwise the caller has its own, and keeps it
             _connect(address, threads)
+            # Ray reports a lost node on standard output, which is for results.
+            self._connection.enter_context(redirect_stdout(sys.stderr))
+            self._connection.callback(ray.shutdown)
         super().__init__(int(min(max(ray.cluster_resources().get("CPU", 1), 1), MAX_THREADS)))
         hosts = {n["NodeManagerHostname"] for n in ray.nodes() if n["Resources"].get("CPU")}
         self.nearby = hosts == {socket.gethostname()}
@@ -58,11 +62,10 @@ class RayCrew(Crew):
 
     def __exit__(self, *_: Any) -> None:
         self._closed.set()
-        for actor in list(self._actors):
-            ray.kill(actor)
-        super().__exit__()
-        if self._ours:
-            ray.shutdown()
+        with self._connection:
+            for actor in list(self._actors):
+                ray.kill(actor)
+            super().__exit__()
 
     def assign(self, job: Callable[..., Result]) -> Callable[..., Future[Result]]:
         """The job, with its weights, goes into the object store once."""

@@ -68,12 +68,13 @@ class Schedule:
         deadline = self.deadline()
         return lambda moves: deadline()
 
-    def deadline(self, longest: float = math.inf) -> Deadline:
+    def deadline(self, shortest: float = 0, longest: float = math.inf) -> Deadline:
         """For an iteration that starts now. The network changes fastest at first."""
         if not self._timed:
             return Deadline()
-        usual = min(0.25 + self._now() / 80, _LONGEST_ITERATION, self._seconds_left() / 3)
-        return Deadline(min(usual, longest), self._interrupted)
+        left = self._seconds_left()
+        usual = min(0.25 + self._now() / 80, _LONGEST_ITERATION, left / 3, longest)
+        return Deadline(max(usual, min(shortest, left)), self._interrupted)
 
     def remaining(self) -> float:
         """The share of the learning rate's schedule that is still ahead."""

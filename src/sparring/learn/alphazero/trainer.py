@@ -63,7 +63,7 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         self.memory = Memory(self.rules, ReplayBuffer(settings.window, seed=settings.seed))
         self.self_play = SelfPlay(self.rules, settings.slots, settings.seed)
         self._share_cores()
-        self._unstudied, self._seconds_a_move = Batch(), math.inf
+        self._unstudied, self._seconds_a_move = Batch(), 0.0
         self._losses: list[tuple[float, float]] = []
         self._restore()
         self._compile()
@@ -84,8 +84,7 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         start, progress, settings = time.perf_counter(), self.progress, self.settings
         self._losses, evaluator = [], self._evaluator()
         moves = settings.moves if settings.iterations else max(settings.window // 2, 1024)
-        # Well short of those moves, since a worker that had played its share would stand idle.
-        deadline = self.schedule.deadline(longest=0.6 * moves * self._seconds_a_move)
+        deadline = self._deadline(moves)
         play = partial(self.self_play.play, evaluator, self.tuning, self.recipe, moves, self.crew)
         if self._overlapping:
             study = partial(self._study, self._unstudied, deadline)
@@ -98,7 +97,7 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         if not self._overlapping:
             self._study(examples, self.schedule.is_over)
         seconds = time.perf_counter() - start
-        self._seconds_a_move = seconds / counts["positions"] if counts["positions"] else math.inf
+        self._seconds_a_move = seconds / max(counts["positions"], settings.slots / 2)
         losses = np.mean(self._losses, axis=0).tolist() if self._losses else (None, None)
         return {
             "cut_short": counts["cut_short"],
@@ -127,6 +126,14 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         halved = self._overlapping and crew.nearby
         self._learners = max(1, self.threads // (1 + halved)) if on_cpu else 1
         self._idle_workers = self._learners if halved and on_cpu else 0
+
+    def _deadline(self, moves: int) -> Deadline:
+        """Time for a few moves in each game, since the searches that it cuts short are lost.
+
+        But well short of `moves`, since a worker that had played its share would stand idle.
+        """
+        each = self._seconds_a_move
+        return self.schedule.deadline(2 * self.settings.slots * each, 0.6 * moves * each or math.inf)
 
     def _study(self, examples: Batch, stop: Callable[[], bool]) -> None:
         """Merge the examples into the window, and take the steps that they call for."""
@@ -189,10 +196,8 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
 
     def _compile(self) -> None:
         """Call every kernel once, on scratch data, before the clock starts."""
-        memory, self_play = (
-            Memory(self.rules, ReplayBuffer(1)),
-            SelfPlay(self.rules, self.crew.size, 0),
-        )
+        memory = Memory(self.rules, ReplayBuffer(1))
+        self_play = SelfPlay(self.rules, self.crew.size, 0)
         evaluator = exact_evaluator(self.learner.network.weights(), self.game.seats)
         recipe = self.recipe._replace(simulations=1)
         self_play.play(evaluator, self.tuning, recipe, 1, self.crew, Deadline())

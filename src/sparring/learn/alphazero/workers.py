@@ -75,9 +75,8 @@ class SelfPlay:
         send(spans[:early])
         aside.work()
         send([] if deadline() else spans[early:])
-        return self._gather(
-            sorted(spans), {start: done.result() for start, done in futures.items()}
-        )
+        harvests = {start: future.result() for start, future in futures.items()}
+        return self._gather(sorted(spans), harvests)
 
     def _gather(
         self, spans: list[tuple[int, int]], harvests: dict[int, Harvest]
