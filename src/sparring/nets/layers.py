@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sparring.native import Array
-from sparring.nets.weights import Weights
+from sparring.nets.weights import Shape, Weights
 
 LINEAR, RELU, SQUARED_RELU = range(3)
 
@@ -19,7 +19,7 @@ class Layer(NamedTuple):
 
 
 def layers_of(weights: Weights) -> list[Layer]:
-    blocks = range(sum(name.endswith("inner.weight") for name in weights))
+    blocks = range(Shape.of(weights, 0).blocks)
     activations = {
         **({"features": SQUARED_RELU} if "features.bias" in weights else {}),
         "stem": RELU,
