@@ -13,6 +13,7 @@ from sparring.rules.survey import survey
 from sparring.search import require_searchable, tree_bytes
 
 _SLOTS_A_THREAD = 192, 1024  # without a GPU, and with one
+_LONGEST_OPENING = 24  # later positions of a random game are like none that players reach
 _WINDOW_BYTES = 500 << 20
 
 # For a budget of up to so many core-minutes: (features, width, blocks).
@@ -52,7 +53,7 @@ class AlphaZeroSettings(GameSettings):
             "learning_rate": 0.012,
             "slots": max(1, min(_SLOTS_A_THREAD[gpu] * threads, finishable)),
             "simulations": round(min(max(20, 8 * math.sqrt(typical.branching)), 200)),
-            "opening": round(0.85 * typical.length),
+            "opening": min(round(0.85 * typical.length), _LONGEST_OPENING),
             "window": min(int(max(100_000, 40_000 * work)), _WINDOW_BYTES // row_bytes(game)),
         }
 
