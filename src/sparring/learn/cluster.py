@@ -34,7 +34,7 @@ except ImportError:
     raise SparringError('--ray needs the ray extra: pip install ".[ray]" in a clone.') from None
 
 _PATIENCE = 300  # seconds without any worker
-_ATTEMPTS = 5  # at a job, in case it is the job that kills its workers
+_ATTEMPTS = 5  # at a job or at starting a worker, in case that is what kills them
 
 
 class RayCrew(Crew):
@@ -73,7 +73,7 @@ class RayCrew(Crew):
         _Pickler(file, self._game).dump(job)
         return super().assign(partial(self._run, ray.put(file.getvalue())))
 
-    def _hire(self) -> None:
+    def _hire(self, attempts: int = _ATTEMPTS) -> None:
         """The actor joins once it has a CPU and has compiled the rules. Nobody waits for that."""
         actor = ray.remote(num_cpus=1)(_Worker).remote()
         self._actors.add(actor)
@@ -82,8 +82,13 @@ class RayCrew(Crew):
             try:
                 ray.get(actor.learn_rules.remote(*self._rules))
                 self._idle.put(actor)
+            except RayTaskError as error:
+                self._failure = error.cause
             except RayError as error:
-                self._failure = error.cause if isinstance(error, RayTaskError) else error
+                if attempts > 1 and not self._closed.is_set():
+                    self._hire(attempts - 1)
+                else:
+                    self._failure = error
 
         Thread(target=induct, daemon=True).start()
 

@@ -14,7 +14,7 @@ from sparring.nets.weights import Shape, Weights
 
 
 class SquaredRelu(torch.autograd.Function):
-    """All in place: with copies of so wide a layer, a gradient step takes half as long again."""
+    """All in place, since this is the widest layer. Autograd would copy it several times."""
 
     @staticmethod
     def forward(context: Any, sums: Tensor) -> Tensor:

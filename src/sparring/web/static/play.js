@@ -33,11 +33,16 @@ async function follow(game, first) {
 }
 
 async function act(action, details = {}) {
-  if (busy) return;
+  if (busy || view.waiting) return;
   busy = true;
   const game = id,
     asked = { turns: view.turns.length, ...details };
-  await attempt(() => follow(game, ask(`games/${game}/${action}`, asked)));
+  await attempt(() =>
+    follow(game, ask(`games/${game}/${action}`, asked)).catch(async (refusal) => {
+      await follow(game, ask(`games/${game}`)); // in case the page was out of date
+      throw refusal;
+    }),
+  );
   busy = false;
 }
 
