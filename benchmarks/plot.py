@@ -16,7 +16,9 @@ if __name__ == "__main__":
     figure = Figure(figsize=(6, 3.4), layout="constrained")
     axes = figure.subplots()
     axes.plot(
-        seeds, list(map(median, seeds.values())), label="Sparring on 2 cores: median and seeds"
+        list(seeds),
+        list(map(median, seeds.values())),
+        label="Sparring on 2 cores: median and seeds",
     )
     for minutes, mistakes in seeds.items():
         axes.plot([minutes] * len(mistakes), mistakes, "C0.")

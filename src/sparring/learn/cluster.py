@@ -75,7 +75,7 @@ class RayCrew(Crew):
 
     def _hire(self, attempts: int = _ATTEMPTS) -> None:
         """The actor joins once it has a CPU and has compiled the rules. Nobody waits for that."""
-        actor = ray.remote(num_cpus=1)(_Worker).remote()
+        actor: Any = ray.remote(num_cpus=1)(_Worker).remote()
         self._actors.add(actor)
 
         def induct() -> None:

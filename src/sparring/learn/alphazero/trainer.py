@@ -133,7 +133,9 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         But well short of `moves`, since a worker that had played its share would stand idle.
         """
         each = self._seconds_a_move
-        return self.schedule.deadline(2 * self.settings.slots * each, 0.6 * moves * each or math.inf)
+        return self.schedule.deadline(
+            2 * self.settings.slots * each, 0.6 * moves * each or math.inf
+        )
 
     def _study(self, examples: Batch, stop: Callable[[], bool]) -> None:
         """Merge the examples into the window, and take the steps that they call for."""
