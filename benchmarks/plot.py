@@ -27,6 +27,7 @@ if __name__ == "__main__":
     )
     axes.set(xscale="log", ylim=(0, 2.9), xlabel="minutes of training", ylabel="mistakes, %")
     axes.set_xticks(list(seeds), list(map(str, seeds)))
+    axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     figure.savefig(DOCS / "images/strength.png", dpi=110)

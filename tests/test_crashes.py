@@ -37,7 +37,7 @@ def test_a_run_that_is_killed_ends_as_one_that_never_was(command, sparring, tmp_
     run, chooser = Run(tmp_path / "killed"), random.Random(command)
     early, late, delay = chooser.randint(1, 3), chooser.randint(5, 6), chooser.random()
     for is_time in (
-        lambda seconds: len(run.metrics()) >= early and (seconds > delay / 10),
+        lambda seconds: len(run.metrics()) >= early and (seconds > delay / 40),
         lambda seconds: len(run.metrics()) >= late and is_saving(run),
     ):
         kill_when([sys.executable, "-c", SAVING_ALWAYS, *words, "killed"], is_time)

@@ -1,5 +1,6 @@
 """The evaluators against torch, and the optimiser against linear algebra."""
 
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
@@ -61,6 +62,11 @@ def test_search_finds_the_same_with_every_evaluator(features, width, blocks):
         assert found.policy == pytest.approx(logits.softmax(dim=1).numpy(), abs=1e-4)
         assert found.value == pytest.approx(values.tanh().roll(1, dims=1).numpy(), abs=1e-4)
     assert found.value.std(axis=0).min() > 0.01
+
+
+def test_a_copy_of_a_network_has_its_own_memory():
+    original = DirectNetwork(network().weights(), 3)
+    assert deepcopy(original).data != original.data
 
 
 def test_weights_that_do_not_fit_never_reach_compiled_code():

@@ -68,7 +68,7 @@ def _evaluate(plan_at: int, observation_at: int, out_at: int, scratch_at: int) -
     for action in range(plan.actions):
         out[action] = head[action]
     for index in range(plan.actions, len(out)):
-        out[index] = 1 - 2 / (1 + math.exp(2 * head[index]))  # tanh, in a third of its time
+        out[index] = 1 - 2 / (1 + math.exp(2 * head[index]))  # tanh
     return 0
 
 
@@ -79,7 +79,7 @@ class DirectNetwork:
     """A `search.RowEvaluator`. Threads may share one."""
 
     def __init__(self, weights: Weights, seats: int) -> None:
-        layers = layers_of(weights)
+        self._arguments, layers = (weights, seats), layers_of(weights)
         self._matrices = [_aligned(np.vstack([layer.bias, layer.weight])) for layer in layers]
         rows = [
             (len(matrix) - 1, matrix.shape[1], matrix.ctypes.data, layer.activation, layer.residual)
@@ -91,7 +91,10 @@ class DirectNetwork:
         plan = self._layers.ctypes.data, len(rows), widest, self.outputs - seats, seats
         self._plan = np.array([plan], _PLAN)
         self.function, self.data = _compiled().address, self._plan.ctypes.data
-        self.scratch_bytes = 20 * widest
+        self.scratch_bytes = 20 * widest  # an offset, a factor and two activations for each unit
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DirectNetwork, self._arguments  # a copy must not keep this one's addresses
 
 
 def _aligned(matrix: Array) -> Array:
