@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sparring.rules.grid import Cell, Grid
-from sparring.rules.plain import PlainState, run_rule
+from sparring.rules.plain import run_rule
 from sparring.rules.position import Position
 from sparring.rules.referee import breach
 
@@ -15,7 +15,7 @@ class Board(NamedTuple):
 
 def board_of(position: Position, grid: Grid) -> Board:
     game = position.game
-    marks = run_rule(game, _as_text, run_rule(game, grid.marks, _plain(position)))
+    marks = run_rule(game, _as_text, run_rule(game, grid.marks, position.plain()))
     if len(set(map(len, marks))) != 1 or not marks[0]:
         raise breach(game, "grid", "must give rows of one length")
     height, width = len(marks), len(marks[0])
@@ -24,7 +24,7 @@ def board_of(position: Position, grid: Grid) -> Board:
         clicks[move], stage = [], position
         for action in actions:
             if grid.clicks:
-                cells = run_rule(game, grid.clicks, _plain(stage), action)
+                cells = run_rule(game, grid.clicks, stage.plain(), action)
                 clicks[move] += run_rule(game, _as_cells, cells)
             elif action < height * width:
                 clicks[move].append(divmod(action, width))
@@ -32,10 +32,6 @@ def board_of(position: Position, grid: Grid) -> Board:
         if not all(0 <= row < height and 0 <= column < width for row, column in clicks[move]):
             raise breach(game, "grid", f"has no cell for a click of {move!r}: {clicks[move]}")
     return Board(marks, clicks)
-
-
-def _plain(position: Position) -> PlainState:
-    return PlainState(position.game.dtype, position.state.copy())
 
 
 def _as_text(rows: list[list[object]]) -> list[list[str]]:

@@ -82,7 +82,7 @@ class Position:
         """The position in the game's notation."""
         if self.game.write_position is None:
             raise SparringError(f"{self.game.name} has no notation for positions but their moves.")
-        return run_rule(self.game, self.game.write_position, self._plain())
+        return run_rule(self.game, self.game.write_position, self.plain())
 
     @cached_property
     def turn(self) -> Batch:
@@ -150,7 +150,7 @@ class Position:
         return self.after(*self.moves[self.name(move)])
 
     def text_of(self, action: int) -> str:
-        return action_text(self.game, self._plain(), action, self.mover)
+        return action_text(self.game, self.plain(), action, self.mover)
 
     def text_of_parts(self, parts: Sequence[int]) -> str:
         """Of a seat's legal move, given as a choice for each part."""
@@ -166,10 +166,11 @@ class Position:
         return Position(self.game, states[0], self.ply + len(actions), self.played + 1)
 
     def __str__(self) -> str:
-        state = self._plain()
+        state = self.plain()
         return str(run_rule(self.game, self.game.draw, state) if self.game.draw else state)
 
-    def _plain(self) -> PlainState:
+    def plain(self) -> PlainState:
+        """A copy of the state, for the game's plain functions."""
         return PlainState(self.game.dtype, self.state.copy())
 
     @property
@@ -181,7 +182,7 @@ class Position:
         game, sizes = self.game, (DEAL_SEEDS,) if self.mover == DEAL else self.game.parts
         try:
             if game.read_move and self.mover != DEAL:
-                parts = list(read_with(game, game.read_move, move, self._plain()))
+                parts = list(read_with(game, game.read_move, move, self.plain()))
             elif re.fullmatch("/".join([r"\d{1,10}"] * len(sizes)), move):
                 parts = [int(part) - 1 for part in move.split("/")]
             else:
@@ -208,7 +209,7 @@ class Position:
 
     def _branches(self) -> list[tuple[int, str, Position | None]]:
         """Each action, its text, and the position after it if the move goes on from there."""
-        game, rules, state = self.game, rules_of(self.game), self._plain()
+        game, rules, state = self.game, rules_of(self.game), self.plain()
         actions = np.flatnonzero((self.turn.odds if self.mover == CHANCE else self.turn.legal)[0])
         texts = [action_text(game, state, action, self.mover) for action in actions.tolist()]
         following: list[Position | None] = [None] * len(actions)
