@@ -35,7 +35,8 @@ Attacks = Annotated[
     Option(
         "--attack",
         metavar="SHIP:ARC:RANGE",
-        help="One for each attack in a round. Add :obstructed, :dial, :token or :UPGRADE.",
+        help="One for each attack in a round. Add :obstructed, :dial, :token or :UPGRADE. "
+        "A special arc also needs :targeting=RANGE, from its targeting token.",
     ),
 ]
 Rounds = Annotated[int, Option(help="Including this one.")]

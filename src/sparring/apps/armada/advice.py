@@ -13,6 +13,7 @@ from sparring.apps.armada.tabletop import AttackValues, lay_out, with_pool
 from sparring.errors import SparringError
 from sparring.games.armada import layout, rules
 from sparring.games.armada.notation import action_words
+from sparring.games.armada.ships import SPECIAL
 from sparring.native import Array
 from sparring.rules import Position
 from sparring.rules.plain import PlainState
@@ -136,10 +137,12 @@ def _words(start: Position, line: tuple[int, ...], zones: list[str]) -> list[str
 def _for_the_model(scenario: Scenario, attack: int) -> Position:
     attacks, defender = scenario.attacks, scenario.defender
     alike = len({(each.ship.size, each.distance) for each in attacks}) == 1
-    plain = not defender.halted and not any(each.effects or each.obstructed for each in attacks)
+    unusual = any(each.effects or each.obstructed or each.arc == SPECIAL for each in attacks)
+    plain = not defender.halted and not unusual
     if len(attacks) > 2 or scenario.rounds > rules.ROUNDS or not (alike and plain):
         raise SparringError(
             "The lifetime model knows up to six rounds of one or two attacks, at one range and by "
-            "ships of one size, without upgrades, obstruction or speed 0. Leave out --run."
+            "ships of one size, without upgrades, ignition, obstruction or speed 0. "
+            "Leave out --run."
         )
     return lay_out(scenario, attacks, attack - 1)

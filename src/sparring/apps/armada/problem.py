@@ -10,7 +10,7 @@ from sparring.apps.armada.effects import AttackGraph, Effects, dice_effects, fir
 from sparring.apps.armada.hulls import Hulls
 from sparring.apps.armada.rolls import Meaning, Reader, Residue, reroll_odds
 from sparring.apps.armada.scenario import Attack, Scenario
-from sparring.apps.armada.stances import Defence, Stance, after_cards, defences, readied
+from sparring.apps.armada.stances import Defence, Evade, Stance, after_cards, defences, readied
 from sparring.errors import SparringError
 from sparring.games.armada import rules
 from sparring.games.armada.dice import BLUE
@@ -87,7 +87,7 @@ class Problem:
     def graph(self, attack: Attack, stance: Stance) -> AttackGraph:
         left = frozenset(e for e in dice_effects(attack) if (attack.ship, e) not in stance.used)
         rerolls, tokens = rules.evade_rerolls(attack.distance), sum(self.start.tokens)
-        return self._graph(attack, left, Reader(self._evadable(attack, stance), rerolls, tokens))
+        return self._graph(attack, left, Reader(self._evade(attack, stance).most, rerolls, tokens))
 
     def defences(
         self, attack: Attack, stance: Stance, used: Effects = frozenset()
@@ -95,7 +95,7 @@ class Problem:
         """As `stances.defences`, once the attacker has `used` these effects for good."""
         if used:
             stance = stance._replace(used=stance.used | {(attack.ship, effect) for effect in used})
-        return defences(stance, self._kinds, self._evadable(attack, stance))
+        return defences(stance, self._kinds, self._evade(attack, stance))
 
     def too_big(self) -> TooBigError:
         scenario = self.scenario
@@ -109,9 +109,11 @@ class Problem:
         advice = ", or ".join(way for way, helps in ways.items() if helps)
         return TooBigError(f"This problem is too big to solve exactly. Try {advice}.")
 
-    def _evadable(self, attack: Attack, stance: Stance) -> int:
-        most = rules.evadable(attack.ship.size, self.scenario.defender.ship.size)
-        return most * (stance.holds(EVADE) and EVADE in self._kinds)
+    def _evade(self, attack: Attack, stance: Stance) -> Evade:
+        if not stance.holds(EVADE) or EVADE not in self._kinds:
+            return Evade(0, again=False)
+        again = rules.may_evade_again(attack.ship.size, self.scenario.defender.ship.size)
+        return Evade(rules.evaded_dice(attack.distance), again)
 
     def _new_graph(self, attack: Attack, effects: Effects, reader: Reader) -> AttackGraph:
         if graph_size(attack, effects) > MAX_GRAPH:

@@ -9,38 +9,70 @@ import numpy as np
 from sparring.apps.armada.upgrades import Effect, find_effect
 from sparring.errors import SparringError, unknown
 from sparring.games.armada import rules
-from sparring.games.armada.dice import COLOURS, FACES, MAX_DICE, RANGES, SIDES, reaches
-from sparring.games.armada.ships import Ship, find_ship
+from sparring.games.armada.dice import (
+    ATTACK_RANGES,
+    COLOURS,
+    EXTREME,
+    FACES,
+    MAX_DICE,
+    RANGES,
+    SIDES,
+    reaches,
+)
+from sparring.games.armada.ships import SPECIAL, Ship, find_ship
 from sparring.native import Array
 
 MAX_ATTACKS, MAX_ROUNDS = 12, 12
 Tokens = tuple[int, ...]  # counts by [kind, state], flat
 LASTING = (rules.FIRE, rules.FAULTY, rules.CAPACITOR)  # the cards that stay with a defender
+_TWO_RANGES = (
+    "A special arc's ignition attack needs two ranges, like "
+    "'onager testbed:special:extreme:targeting=medium'. The first is from the ship, for evades: "
+    "close, medium, long or extreme. The second is from its targeting token, for the dice."
+)
 
 
 @dataclass(frozen=True)
 class Attack:
     ship: Ship
     arc: str
-    distance: int
+    distance: int  # from the ship, an index into ATTACK_RANGES
     obstructed: bool = False
     effects: tuple[Effect, ...] = ()
+    targeting: int | None = None  # an ignition attack's range from its targeting token
+
+    def __post_init__(self) -> None:
+        if self.arc == SPECIAL and self.targeting is None:
+            raise SparringError(_TWO_RANGES)
+        if self.arc != SPECIAL and (self.targeting is not None or self.distance == EXTREME):
+            raise SparringError(
+                "Only an ignition attack, from a special arc, has a targeting token or extreme "
+                f"range. Give the {self.arc} arc one range: close, medium or long."
+            )
 
     @staticmethod
     def read(ships: Sequence[Ship], text: str) -> "Attack":
-        """`SHIP:ARC:RANGE`, and then any of `:obstructed`, `:dial`, `:token` and `:UPGRADE`."""
+        """`SHIP:ARC:RANGE`, and then any of `:obstructed`, `:dial`, `:token` and `:UPGRADE`.
+
+        A special arc also needs `:targeting=RANGE`.
+        """
         parts = [part.strip() for part in text.split(":")]
         if len(parts) < 3:
             raise SparringError(
                 f"An attack is SHIP:ARC:RANGE, like 'isd ii:front:medium', not {text!r}."
             )
         name, arc, distance, *extras = parts
-        ship, extras = find_ship(ships, name), [extra.lower() for extra in extras]
-        if distance.lower() not in RANGES:
-            raise unknown("range", distance, RANGES)
-        effects = (find_effect(extra) for extra in extras if extra != "obstructed")
-        attack = Attack(ship, ship.arc(arc), RANGES.index(distance.lower()), "obstructed" in extras)
-        return attack.having(effects)
+        ship = find_ship(ships, name)
+        arc = ship.arc(arc)
+        targeting, extras = _take_value("targeting", [extra.lower() for extra in extras])
+        attack = Attack(
+            ship,
+            arc,
+            _read_range(distance, arc),
+            obstructed="obstructed" in extras,
+            targeting=None if targeting is None else _read_targeting(targeting),
+        )
+        return attack.having(find_effect(extra) for extra in extras if extra != "obstructed")
 
     def having(self, effects: Iterable[Effect]) -> "Attack":
         return replace(self, effects=tuple(dict.fromkeys([*self.effects, *effects])))
@@ -49,7 +81,8 @@ class Attack:
     def gathered(self) -> tuple[int, ...]:
         """By colour, before obstruction."""
         battery = self.ship.battery(self.arc)
-        return tuple(n * reaches(colour, self.distance) for colour, n in enumerate(battery))
+        distance = self.distance if self.targeting is None else self.targeting
+        return tuple(n * reaches(colour, distance) for colour, n in enumerate(battery))
 
     @property
     def redirect_limit(self) -> int:
@@ -157,6 +190,32 @@ def read_pool(text: str) -> Array:
     for colour, face in np.argwhere((pool > 0) & (SIDES == 0)):
         raise SparringError(f"A {COLOURS[colour]} die has no {FACES[face]} face.")
     return pool
+
+
+def _take_value(key: str, extras: list[str]) -> tuple[str | None, list[str]]:
+    """The value of the extra that is like `key=value`, if any, and the other extras."""
+    values = {extra.removeprefix(key).strip(" =-") for extra in extras if extra.startswith(key)}
+    if len(values) > 1:
+        raise SparringError(f"An attack can have only one :{key}=.")
+    others = [extra for extra in extras if not extra.startswith(key)]
+    return (values.pop() if values else None), others
+
+
+def _read_range(text: str, arc: str) -> int:
+    if text.lower() in ATTACK_RANGES:
+        return ATTACK_RANGES.index(text.lower())
+    if arc == SPECIAL:
+        raise SparringError(f"Unknown range {text!r}. {_TWO_RANGES}")
+    raise unknown("range", text, RANGES)
+
+
+def _read_targeting(text: str) -> int:
+    if text not in RANGES:
+        raise SparringError(
+            f"Dice reach close, medium or long range from the targeting token, not {text!r}. "
+            "Give one of those, like :targeting=long."
+        )
+    return RANGES.index(text)
 
 
 def _read_counts(

@@ -42,19 +42,28 @@ class Plan(NamedTuple):
     after: Stance
 
 
+class Evade(NamedTuple):
+    """What an evade can take from an attack."""
+
+    dice: int  # 0 if the defender cannot evade
+    again: bool  # whether it may take one more, for the token
+
+    @property
+    def most(self) -> int:
+        return self.dice + self.again
+
+
 class Defence(NamedTuple):
     evaded: int  # dice
     plans: frozenset[Plan]  # to choose from on seeing the result
 
 
 @remembered
-def defences(
-    stance: Stance, kinds: tuple[int, ...], evadable: int
-) -> list[set[frozenset[Defence]]]:
+def defences(stance: Stance, kinds: tuple[int, ...], evade: Evade) -> list[set[frozenset[Defence]]]:
     """By the number of accuracies: for each way to lock tokens of `kinds`, the defences left."""
     lockable = [token for token in _each(stance.tokens) if _is_live(stance, token, kinds)]
     return [
-        {_defences(stance, _without(lockable, locked), locked, evadable) for locked in set(locks)}
+        {_defences(stance, _without(lockable, locked), locked, evade) for locked in set(locks)}
         for locks in (combinations(lockable, count) for count in range(len(lockable) + 1))
     ]
 
@@ -82,15 +91,17 @@ def _is_live(stance: Stance, token: int, kinds: tuple[int, ...]) -> bool:
 
 
 def _defences(
-    stance: Stance, free: tuple[int, ...], locked: tuple[int, ...], evadable: int
+    stance: Stance, free: tuple[int, ...], locked: tuple[int, ...], evade: Evade
 ) -> frozenset[Defence]:
     found = [Defence(0, _plans(stance, free, locked))]
     for token, after in _spendings(stance, EVADE, free, locked):
-        found.append(Defence(1, _plans(after, free, locked)))
-        if evadable > 1:
+        # Fewer will do, for a pool that has fewer dice with damage.
+        found += [Defence(n + 1, _plans(after, free, locked)) for n in range(evade.dice)]
+        if evade.again:
             tokens = _array(after.tokens)
             rules.evade_again(tokens, token % 2)
-            found.append(Defence(2, _plans(after._replace(tokens=_flat(tokens)), free, locked)))
+            discarded = after._replace(tokens=_flat(tokens))
+            found.append(Defence(evade.most, _plans(discarded, free, locked)))
     return frozenset(found)
 
 

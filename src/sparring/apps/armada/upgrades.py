@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sparring.errors import unknown
-from sparring.games.armada.dice import BLACK, BLUE, CLOSE, LONG
+from sparring.games.armada.dice import BLACK, BLUE, CLOSE, EXTREME
 from sparring.games.armada.rules import UNLIMITED
 
 
@@ -25,7 +25,7 @@ class Effect:
     count: int = 1
     colour: int | None = None
     cost: int | None = None
-    furthest: int = LONG
+    furthest: int = EXTREME  # from the ship, even in an ignition attack
     once: bool = False
 
 

@@ -6,10 +6,11 @@ from sparring.native import Array
 
 COLOURS = ("red", "blue", "black")
 FACES = ("blank", "hit", "crit", "accuracy", "double", "hitcrit")
-RANGES = ("close", "medium", "long")
+RANGES = ("close", "medium", "long")  # on the ruler
+ATTACK_RANGES = (*RANGES, "extreme")  # an ignition attack can reach beyond it
 RED, BLUE, BLACK = range(3)
 BLANK, HIT, CRIT, ACCURACY, DOUBLE, HITCRIT = range(6)
-CLOSE, MEDIUM, LONG = range(3)
+CLOSE, MEDIUM, LONG, EXTREME = range(4)
 
 SIDES = np.array([[2, 2, 2, 1, 1, 0], [0, 4, 2, 2, 0, 0], [2, 4, 0, 0, 0, 2]])  # of 8
 DAMAGE = (0, 1, 1, 0, 2, 2)  # by face, against a ship

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparring.games.armada import fight, rules
-from sparring.games.armada.dice import DAMAGE, icons
+from sparring.games.armada.dice import DAMAGE, LONG, icons
 from sparring.games.armada.layout import ACTION_COUNT, PHASES
 from sparring.native import Array
 from sparring.rules import State
@@ -51,7 +51,8 @@ def _observe_ship(state: State, seat: int, side: int, seen: State) -> None:
 
 def observe(state: State, seat: int, seen: State) -> None:
     _count(seen.round, int(state.round))
-    seen.phase[state.phase] = seen.range[state.distance] = 1
+    seen.phase[state.phase] = 1
+    seen.range[min(state.distance, LONG)] = 1  # the calculator can lay out extreme range
     seen.turn[0], seen.turn[1] = seat == fight.defender(state), state.slot % 2
     seen.turn[2], seen.turn[3] = state.salvo, state.picks
     for side in range(2):

@@ -73,6 +73,15 @@ def redirectable(state: State, side: int) -> int:
     return rules.most_redirected(total(state), shields, state.redirect_limit)
 
 
+def may_evade_again(state: State) -> bool:
+    return rules.may_evade_again(state.sizes[attacker(state)], state.sizes[defender(state)])
+
+
+def is_extra_pick(state: State) -> bool:
+    """Whether an evade has only the die left that is optional, and costs the token."""
+    return bool(state.picks == 1 and may_evade_again(state))
+
+
 def can_lock(state: State, kind: int, colour: int) -> bool:
     return bool(state.tokens[defender(state), kind, colour] > state.locked[kind, colour])
 
@@ -102,7 +111,7 @@ def legal(state: State, mask: Array) -> None:
         for colour in range(3):
             mask[DIE + 6 * colour] = state.picks > 0 and state.unrolled[colour] > 0
     elif phase == EVADING:
-        mask[DONE] = state.picks < rules.evadable(state.sizes[1 - seat], state.sizes[seat])
+        mask[DONE] = is_extra_pick(state)
         for die in range(18):
             mask[DIE + die] = state.pool[die // 6, die % 6] > 0
     elif phase == REDIRECTING:
@@ -174,7 +183,7 @@ def spend(state: State, kind: int, colour: int) -> None:
     if kind == SCATTER:
         state.pool[:] = 0
     if kind == EVADE and state.pool.any():
-        state.picks = rules.evadable(state.sizes[1 - seat], state.sizes[seat])
+        state.picks = rules.evaded_dice(state.distance) + may_evade_again(state)
         state.phase, state.picked = EVADING, colour
 
 
@@ -182,7 +191,7 @@ def evade(state: State, action: int) -> None:
     """Both dice are picked before either is rerolled."""
     seat, colour = defender(state), (action - DIE) // 6
     if action != DONE:
-        if state.picks < rules.evadable(state.sizes[1 - seat], state.sizes[seat]):
+        if is_extra_pick(state):
             rules.evade_again(state.tokens[seat], state.picked)
         state.pool[colour, (action - DIE) % 6] -= 1
         state.unrolled[colour] += rules.evade_rerolls(state.distance)

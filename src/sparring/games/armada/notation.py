@@ -3,7 +3,7 @@
 import re
 
 from sparring.games.armada import fight, layout, rules
-from sparring.games.armada.dice import COLOURS, FACES, RANGES
+from sparring.games.armada.dice import ATTACK_RANGES, COLOURS, FACES
 from sparring.games.armada.layout import DIE, DONE, SHIFT, TOKEN, ZONE
 from sparring.games.armada.sheets import MAX_SHIELDS, built_in_ships
 from sparring.native import Array
@@ -79,7 +79,7 @@ def draw(state: State) -> str:
     if state.phase == layout.SETUP:
         return "The ships are yet to be drawn."
     lines = [
-        f"Round {state.round + 1}, {RANGES[state.distance]} range.",
+        f"Round {state.round + 1}, {ATTACK_RANGES[state.distance]} range.",
         *_ship_lines(state, 0),
         *_ship_lines(state, 1),
     ]

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sparring.games.armada.dice import LONG
+from sparring.games.armada.dice import EXTREME, LONG
 from sparring.native import Array
 
 Numbers: TypeAlias = Any  # an integer, or an array of them
@@ -58,18 +58,23 @@ def spend(tokens: Array, kind: int, state: int) -> None:
 
 
 def evade_again(tokens: Array, state: int) -> None:
-    """Taking a second die discards the evade that was spent, even if it was green."""
+    """Taking the extra die discards the evade that was spent, even if it was green."""
     tokens[EVADE, EXHAUSTED] -= state == GREEN
 
 
-def evadable(attacker_size: int, defender_size: int) -> int:
-    """How many dice an evade can take."""
-    return 2 if attacker_size > defender_size else 1
+def evaded_dice(distance: int) -> int:
+    """How many dice an evade takes."""
+    return 2 if distance == EXTREME else 1
+
+
+def may_evade_again(attacker_size: int, defender_size: int) -> bool:
+    """Whether an evade may take one extra die."""
+    return attacker_size > defender_size
 
 
 def evade_rerolls(distance: int) -> bool:
     """Otherwise it cancels."""
-    return distance != LONG
+    return distance < LONG
 
 
 def ready(tokens: Array, faceup: Any) -> None:

@@ -13,7 +13,8 @@ from sparring.games.armada.rules import KINDS
 SIZES = ("small", "medium", "large", "huge")
 HUGE = 3
 ZONES = ("front", "left", "right", "rear", "left-aux", "right-aux")
-ARCS = (*ZONES, "special")
+SPECIAL = "special"  # the arc of an ignition attack
+ARCS = (*ZONES, SPECIAL)
 
 _SHORT = {
     "isd": "imperial destroyer",
@@ -46,11 +47,15 @@ class Ship:
         zones = ["front", "right", "right-aux", "rear", "left-aux", "left"]
         return [zone for zone in zones if self.size == HUGE or "aux" not in zone]
 
+    @property
+    def arcs(self) -> list[str]:
+        return self.ring + [SPECIAL] * any(self.battery(SPECIAL))
+
     def zone(self, name: str) -> str:
         return _choose("zone", name, self.ring)
 
     def arc(self, name: str) -> str:
-        return _choose("arc", name, self.ring + ["special"] * any(self.dice[-1]))
+        return _choose("arc", name, self.arcs)
 
     def around(self, zone: str) -> list[str]:
         """Four zones clockwise from this one. Of a huge ship's far ones, only the strongest."""
@@ -59,12 +64,11 @@ class Ship:
         return [first, second, max(far, key=self.shields_of), last]
 
     def record(self) -> dict[str, Any]:
-        arcs = self.ring + ["special"] * any(self.battery("special"))
         return vars(self) | {
             "size": SIZES[self.size],
             "shields": {zone: self.shields_of(zone) for zone in self.ring},
             "tokens": [kind for kind, n in zip(KINDS, self.tokens, strict=True) for _ in range(n)],
-            "dice": {arc: self.battery(arc) for arc in arcs},
+            "dice": {arc: self.battery(arc) for arc in self.arcs},
         }
 
     def summary(self) -> str:
