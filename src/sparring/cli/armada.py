@@ -36,7 +36,8 @@ Attacks = Annotated[
         "--attack",
         metavar="SHIP:ARC:RANGE",
         help="One for each attack in a round. Add :obstructed, :dial, :token or :UPGRADE. "
-        "A special arc also needs :targeting=RANGE, from its targeting token.",
+        "A special arc also needs :targeting=RANGE, from its targeting token. "
+        "Different arcs of a class are one ship's; add :ship=2 for a second ship.",
     ),
 ]
 Rounds = Annotated[int, Option(help="Including this one.")]
@@ -138,6 +139,9 @@ def advise(
     locked: Annotated[str | None, Option(help="Tokens, or none: asks for the defence.")] = None,
     spent: Annotated[str | None, Option(help="Tokens already spent in this attack.")] = None,
     current: Annotated[int, Option(help="Which of the round's attacks this is.")] = 1,
+    concentrated: Annotated[
+        bool | None, Option(help="Whether the attacker has concentrated fire in this round.")
+    ] = None,
     zone: Zone = "front",
     rounds: Rounds = 1,
     criticals: Criticals = True,
@@ -167,7 +171,7 @@ def advise(
             from sparring.apps.armada.lifetime import LifetimeModel
 
             estimate = LifetimeModel.load(run).kill_probability
-        found = advice.advise(scenario, rolled, held, gone, current, estimate)
+        found = advice.advise(scenario, rolled, held, gone, current, estimate, concentrated)
     lines = [f"For the {found.side}, best first:", "   Kill   Costs" + "   Model" * bool(run)]
     for option in found.options[:most]:
         figures = [option.kill_probability, option.cost] + [option.estimate] * bool(run)

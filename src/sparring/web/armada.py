@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import anyio
@@ -45,6 +46,7 @@ class Roll(BaseModel, extra="forbid"):
     locked: str | None = None
     spent: str | None = None
     current: int = 1
+    concentrated: bool | None = None
 
 
 def router(ships: Sequence[Ship]) -> APIRouter:
@@ -78,7 +80,8 @@ def router(ships: Sequence[Ship]) -> APIRouter:
     async def advice(roll: Roll, request: Request) -> dict[str, Any]:
         tokens = (None if text is None else read_tokens(text) for text in (roll.locked, roll.spent))
         question = await read(roll.fight), read_pool(roll.dice), *tokens, roll.current
-        found = await _apart(request, solvers, advise, *question)
+        work = partial(advise, concentrated=roll.concentrated)
+        found = await _apart(request, solvers, work, *question)
         return found | {"options": found["options"][:_MOST_OPTIONS]}
 
     return routes

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sparring.apps.armada.effects import first_rolls
+from sparring.apps.armada.activations import numbered, wants_command_later
+from sparring.apps.armada.effects import Effects, evident_effects, first_rolls
 from sparring.apps.armada.problem import TooBigError
 from sparring.apps.armada.scenario import Scenario
 from sparring.apps.armada.solver import Solver
 from sparring.apps.armada.tabletop import AttackValues, lay_out, with_pool
+from sparring.apps.armada.upgrades import CONCENTRATE_FIRE, DIAL
 from sparring.errors import SparringError
 from sparring.games.armada import layout, rules
 from sparring.games.armada.notation import action_words
@@ -44,10 +46,12 @@ def advise(
     spent: Array | None = None,
     attack: int = 1,
     estimate: Estimate | None = None,
+    concentrated: bool | None = None,
 ) -> Advice:
     """For the round's `attack`, from 1, once any effects have changed its dice.
 
     Without `locked` or `spent` tokens, accuracies in the `pool` make it the attacker choose.
+    `concentrated` is whether the attacking ship has concentrated fire in this round.
     """
     if not 1 <= attack <= len(scenario.attacks):
         raise SparringError(f"The attack on the table is one of 1 to {len(scenario.attacks)}.")
@@ -55,6 +59,7 @@ def advise(
         raise SparringError("The attack on the table has no dice at its range.")
     if locked is not None and (locked.ravel() > scenario.defender.tokens).any():
         raise SparringError("A locked token is not one that the defender has. Is its colour right?")
+    used = _used_up(scenario, attack - 1, pool, concentrated)
     # As the fight's last attack, so that the game readies no tokens: the solver knows when to.
     alone = lay_out(replace(scenario, rounds=1), [scenario.attacks[attack - 1]])
     start, exact, guesses = with_pool(alone, pool, locked, spent), None, None
@@ -62,7 +67,7 @@ def advise(
     try:
         solver = Solver(scenario)
         ends = np.array([start.after(*line).state for line in lines])
-        exact = AttackValues(solver, attack - 1).of(ends)
+        exact = AttackValues(solver, attack - 1, used).of(ends)
     except TooBigError:
         if estimate is None:
             raise
@@ -83,6 +88,24 @@ def advise(
         for row in _best_first(start, lines, ranked)
     ]
     return Advice(("attacker", "defender")[start.mover], options)
+
+
+def _used_up(scenario: Scenario, place: int, pool: Array, concentrated: bool | None) -> Effects:
+    """What the attacking ship has used up, as far as the player says or the dice show."""
+    attacks = numbered(scenario.attacks)
+    attack = attacks[place]
+    evident = evident_effects(attack, pool)
+    cards = evident & attack.discards
+    if concentrated or DIAL in evident:
+        return cards | CONCENTRATE_FIRE
+    so_far = [each for each in attacks[: place + 1] if each.attacker == attack.attacker]
+    could_have = any(each.commands and first_rolls(each) for each in so_far)
+    if concentrated is None and could_have and wants_command_later(attacks, place):
+        raise SparringError(
+            f"{attack.ship.name} concentrates fire once a round, and attacks again. "
+            "Add --concentrated if it has done so, or --no-concentrated if it still may."
+        )
+    return cards
 
 
 def _lines(start: Position) -> Iterator[tuple[int, ...]]:

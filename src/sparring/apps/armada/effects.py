@@ -6,7 +6,7 @@ choices and dice, and the solver then runs the values of all such states through
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -15,7 +15,7 @@ import numpy as np
 
 from sparring.apps.armada.rolls import Meaning, Pool, Reader, faces_of, rolls_of, with_die
 from sparring.apps.armada.scenario import Attack
-from sparring.apps.armada.upgrades import Effect
+from sparring.apps.armada.upgrades import CONCENTRATE_FIRE, Effect
 from sparring.games.armada.dice import ACCURACY, DAMAGE, SIDES
 from sparring.native import Array
 
@@ -24,7 +24,7 @@ Effects = frozenset[Effect]
 
 class Leaf(NamedTuple):
     meaning: Meaning
-    used: Effects  # of those that are for once in a game
+    used: Effects  # of those that a later attack must then do without
 
 
 class _Layer(NamedTuple):
@@ -47,6 +47,17 @@ def first_rolls(attack: Attack) -> list[tuple[int, ...]]:
     return [counts for counts in fewer if any(counts)]
 
 
+def added_dice(effects: Iterable[Effect]) -> int:
+    return sum(effect.count for effect in effects if effect.kind == "add")
+
+
+def evident_effects(attack: Attack, pool: Array) -> Effects:
+    """The effects without which the attack could not have this many dice."""
+    effects = dice_effects(attack)
+    extra = pool.sum() - sum(first_rolls(attack)[0])
+    return frozenset(e for e in effects if e.kind == "add" and extra > added_dice(effects - {e}))
+
+
 def graph_size(attack: Attack, effects: Effects) -> int:
     """Roughly how many nodes building its graph would visit."""
     if not effects:
@@ -63,8 +74,12 @@ def graph_size(attack: Attack, effects: Effects) -> int:
 
 
 class AttackGraph:
-    def __init__(self, attack: Attack, effects: Effects, reader: Reader) -> None:
-        self._reader = reader
+    """With `shares_command`, concentrating fire takes the command from a later attack."""
+
+    def __init__(
+        self, attack: Attack, effects: Effects, reader: Reader, shares_command: bool = False
+    ) -> None:
+        self._reader, self._shares_command = reader, shares_command
         self._nodes: dict[object, int] = {}  # by what they do, so that equal ones are shared
         self._depths: list[int] = []
         self._choose, self._pick = cache(self._choice), cache(self._picking)
@@ -106,7 +121,7 @@ class AttackGraph:
         options = [self._node(Leaf(self._reader.meaning(self._reader.summary(pool)), used), ())]
         there = [die for die, count in enumerate(pool) if count]
         for effect in left:
-            after = left - {effect}, used | {effect} if effect.once else used
+            after = left - {effect}, used | self._used_up(effect)
             if effect.kind == "add":
                 colours = {die // 6 for die in there} if effect.colour is None else [effect.colour]
                 options += [
@@ -122,6 +137,11 @@ class AttackGraph:
                 for rest in [pool] if effect.cost is None else paid:
                     options.append(self._pick(rest, (), effect, *after))
         return self._best(options)
+
+    def _used_up(self, effect: Effect) -> Effects:
+        if effect in CONCENTRATE_FIRE and self._shares_command:
+            return CONCENTRATE_FIRE
+        return frozenset({effect} if effect.once else ())
 
     def _picking(
         self, pool: Pool, picked: tuple[int, ...], effect: Effect, left: Effects, used: Effects

@@ -6,11 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.apps.armada.effects import AttackGraph, Effects, dice_effects, first_rolls, graph_size
+from sparring.apps.armada.activations import numbered, wants_command_later
+from sparring.apps.armada.effects import (
+    AttackGraph,
+    Effects,
+    added_dice,
+    dice_effects,
+    first_rolls,
+    graph_size,
+)
 from sparring.apps.armada.hulls import Hulls
 from sparring.apps.armada.rolls import Meaning, Reader, Residue, reroll_odds
 from sparring.apps.armada.scenario import Attack, Scenario
-from sparring.apps.armada.stances import Defence, Evade, Stance, after_cards, defences, readied
+from sparring.apps.armada.stances import (
+    Defence,
+    Evade,
+    Stance,
+    after_cards,
+    defences,
+    readied,
+    without_commands,
+)
 from sparring.errors import SparringError
 from sparring.games.armada import rules
 from sparring.games.armada.dice import BLUE
@@ -52,6 +68,11 @@ class Problem:
             raise TooBigError(
                 f"{defender.ship.name} is huge. The solver takes defenders up to large."
             )
+        self._attacks = attacks = numbered(scenario.attacks)
+        # Only after these must a stance record whether the ship has concentrated fire.
+        self._sharing = {
+            attack for place, attack in enumerate(attacks) if wants_command_later(attacks, place)
+        }
         self.steps = scenario.rounds * len(scenario.attacks)
         self.start = Stance(defender.tokens, defender.faceup, scenario.unlocks, frozenset())
         useful = (BRACE, REDIRECT, EVADE, SCATTER, *[CONTAIN] * scenario.criticals)
@@ -73,11 +94,13 @@ class Problem:
         self.as_full = np.append(self.full.index(self.bare.hull, self.bare.shields), -1)
 
     def attack(self, step: int) -> Attack:
-        return self.scenario.attacks[step % len(self.scenario.attacks)]
+        return self._attacks[step % len(self._attacks)]
 
     def next_stance(self, step: int, stance: Stance) -> Stance:
         """From just after an attack to just before the next."""
-        return stance if (step + 1) % len(self.scenario.attacks) else readied(stance)
+        if stance.used and self.attack(step) not in self._sharing:
+            stance = without_commands(stance)
+        return stance if (step + 1) % len(self._attacks) else readied(stance)
 
     def hulls(self, stance: Stance) -> Hulls:
         # A card is drawn only once the defending zone is bare.
@@ -85,16 +108,16 @@ class Problem:
         return self.full if stance.holds(REDIRECT) and self._kinds and not failed else self.bare
 
     def graph(self, attack: Attack, stance: Stance) -> AttackGraph:
-        left = frozenset(e for e in dice_effects(attack) if (attack.ship, e) not in stance.used)
+        left = frozenset(e for e in dice_effects(attack) if (attack.attacker, e) not in stance.used)
         rerolls, tokens = rules.evade_rerolls(attack.distance), sum(self.start.tokens)
         return self._graph(attack, left, Reader(self._evade(attack, stance).most, rerolls, tokens))
 
     def defences(
         self, attack: Attack, stance: Stance, used: Effects = frozenset()
     ) -> list[set[frozenset[Defence]]]:
-        """As `stances.defences`, once the attacker has `used` these effects for good."""
+        """As `stances.defences`, once the attacker has `used` these effects up."""
         if used:
-            stance = stance._replace(used=stance.used | {(attack.ship, effect) for effect in used})
+            stance = stance.having_used(attack.attacker, used)
         return defences(stance, self._kinds, self._evade(attack, stance))
 
     def too_big(self) -> TooBigError:
@@ -118,7 +141,7 @@ class Problem:
     def _new_graph(self, attack: Attack, effects: Effects, reader: Reader) -> AttackGraph:
         if graph_size(attack, effects) > MAX_GRAPH:
             raise self.too_big()
-        return AttackGraph(attack, effects, reader)
+        return AttackGraph(attack, effects, reader, attack in self._sharing)
 
     def _new_groups(self, graph: AttackGraph, lockable: int) -> dict[tuple[Effects, int], Group]:
         members: dict[tuple[Effects, int], dict[int, Meaning]] = defaultdict(dict)
@@ -147,7 +170,7 @@ class Problem:
 
 
 def _dice(attack: Attack) -> int:
-    return sum(attack.gathered) + sum(e.count for e in attack.effects if e.kind == "add")
+    return sum(attack.gathered) + added_dice(attack.effects)
 
 
 def _group(meanings: dict[int, Meaning], most: int) -> Group:

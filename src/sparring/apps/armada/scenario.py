@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sparring.apps.armada.upgrades import Effect, find_effect
+from sparring.apps.armada.activations import numbered
+from sparring.apps.armada.upgrades import CONCENTRATE_FIRE, Effect, find_effect
 from sparring.errors import SparringError, unknown
 from sparring.games.armada import rules
 from sparring.games.armada.dice import (
@@ -24,6 +25,7 @@ from sparring.native import Array
 
 MAX_ATTACKS, MAX_ROUNDS = 12, 12
 Tokens = tuple[int, ...]  # counts by [kind, state], flat
+Attacker = tuple[Ship, int | None]  # a class, and which of its ships
 LASTING = (rules.FIRE, rules.FAULTY, rules.CAPACITOR)  # the cards that stay with a defender
 _TWO_RANGES = (
     "A special arc's ignition attack needs two ranges, like "
@@ -40,6 +42,7 @@ class Attack:
     obstructed: bool = False
     effects: tuple[Effect, ...] = ()
     targeting: int | None = None  # an ignition attack's range from its targeting token
+    number: int | None = None  # which ship of its class, from 1
 
     def __post_init__(self) -> None:
         if self.arc == SPECIAL and self.targeting is None:
@@ -54,7 +57,7 @@ class Attack:
     def read(ships: Sequence[Ship], text: str) -> "Attack":
         """`SHIP:ARC:RANGE`, and then any of `:obstructed`, `:dial`, `:token` and `:UPGRADE`.
 
-        A special arc also needs `:targeting=RANGE`.
+        A special arc also needs `:targeting=RANGE`. `:ship=2` is a second ship of the class.
         """
         parts = [part.strip() for part in text.split(":")]
         if len(parts) < 3:
@@ -65,17 +68,33 @@ class Attack:
         ship = find_ship(ships, name)
         arc = ship.arc(arc)
         targeting, extras = _take_value("targeting", [extra.lower() for extra in extras])
+        number, extras = _take_value("ship", extras)
         attack = Attack(
             ship,
             arc,
             _read_range(distance, arc),
             obstructed="obstructed" in extras,
             targeting=None if targeting is None else _read_targeting(targeting),
+            number=None if number is None else _read_number(number),
         )
         return attack.having(find_effect(extra) for extra in extras if extra != "obstructed")
 
     def having(self, effects: Iterable[Effect]) -> "Attack":
         return replace(self, effects=tuple(dict.fromkeys([*self.effects, *effects])))
+
+    @property
+    def attacker(self) -> Attacker:
+        return self.ship, self.number
+
+    @property
+    def commands(self) -> frozenset[Effect]:
+        """The dial and the token that it may concentrate fire with."""
+        return CONCENTRATE_FIRE.intersection(self.effects)
+
+    @property
+    def discards(self) -> frozenset[Effect]:
+        """The attacker's cards that are for once in the game."""
+        return frozenset(e for e in self.effects if e.once and e.kind != "unlock")
 
     @property
     def gathered(self) -> tuple[int, ...]:
@@ -142,6 +161,7 @@ class Scenario:
             raise SparringError(
                 f"Give 1 to {MAX_ATTACKS} attacks a round, and 1 to {MAX_ROUNDS} rounds."
             )
+        numbered(self.attacks)  # which refuses what no ships could do
 
     @staticmethod
     def read(
@@ -194,7 +214,7 @@ def read_pool(text: str) -> Array:
 
 def _take_value(key: str, extras: list[str]) -> tuple[str | None, list[str]]:
     """The value of the extra that is like `key=value`, if any, and the other extras."""
-    values = {extra.removeprefix(key).strip(" =-") for extra in extras if extra.startswith(key)}
+    values = {extra.removeprefix(key).strip(" =#") for extra in extras if extra.startswith(key)}
     if len(values) > 1:
         raise SparringError(f"An attack can have only one :{key}=.")
     others = [extra for extra in extras if not extra.startswith(key)]
@@ -216,6 +236,14 @@ def _read_targeting(text: str) -> int:
             "Give one of those, like :targeting=long."
         )
     return RANGES.index(text)
+
+
+def _read_number(text: str) -> int:
+    if text not in map(str, range(1, MAX_ATTACKS + 1)):
+        raise SparringError(
+            f"Number a class's ships 1 to {MAX_ATTACKS}, like :ship=2; not {text!r}."
+        )
+    return int(text)
 
 
 def _read_counts(

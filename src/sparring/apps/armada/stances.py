@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.apps.armada.scenario import LASTING, Tokens
-from sparring.apps.armada.upgrades import Effect
+from sparring.apps.armada.scenario import LASTING, Attacker, Tokens
+from sparring.apps.armada.upgrades import CONCENTRATE_FIRE, Effect
 from sparring.games.armada import rules
 from sparring.games.armada.rules import BRACE, CONTAIN, EVADE, REDIRECT, SCATTER
-from sparring.games.armada.ships import Ship
 from sparring.native import Array
 
 remembered = lru_cache(maxsize=1 << 16)
@@ -21,7 +20,7 @@ class Stance(NamedTuple):
     tokens: Tokens
     faceup: frozenset[int]  # the cards that last
     unlocks: int  # locked tokens that it may still spend
-    used: frozenset[tuple[Ship, Effect]]  # the attackers' effects that are gone
+    used: frozenset[tuple[Attacker, Effect]]  # the effects that are gone, for good or for the round
 
     @property
     def cards(self) -> list[int]:
@@ -30,6 +29,9 @@ class Stance(NamedTuple):
 
     def holds(self, kind: int) -> bool:
         return any(self.tokens[2 * kind : 2 * kind + 2])
+
+    def having_used(self, attacker: Attacker, effects: frozenset[Effect]) -> "Stance":
+        return self._replace(used=self.used | {(attacker, effect) for effect in effects})
 
 
 class Plan(NamedTuple):
@@ -73,6 +75,13 @@ def readied(stance: Stance) -> Stance:
     tokens = _array(stance.tokens)
     rules.ready(tokens, stance.cards)
     return stance._replace(tokens=_flat(tokens))
+
+
+@remembered
+def without_commands(stance: Stance) -> Stance:
+    """Once no later attack in the round depends on who has concentrated fire."""
+    cards = frozenset(entry for entry in stance.used if entry[1] not in CONCENTRATE_FIRE)
+    return stance._replace(used=cards)
 
 
 @remembered

@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 
+from sparring.apps.armada.effects import Effects
 from sparring.apps.armada.scenario import LASTING, Attack, Scenario
 from sparring.apps.armada.solver import Solver
 from sparring.apps.armada.stances import Stance
@@ -66,10 +67,13 @@ def with_pool(
 
 
 class AttackValues:
-    """The chance of a kill from the states of one attack, the solver's `step`. Seat 1 defends."""
+    """The chance of a kill from the states of one attack, the solver's `step`. Seat 1 defends.
 
-    def __init__(self, solver: Solver, step: int) -> None:
-        self._solver, self._step = solver, step
+    `used` are the effects that the attacking ship has used up.
+    """
+
+    def __init__(self, solver: Solver, step: int, used: Effects = frozenset()) -> None:
+        self._solver, self._step, self._used = solver, step, used
         self._rules, self._known = rules_of(joust()), dict[bytes, float]()
         self._leaf = cache(self._new_leaf)
 
@@ -127,6 +131,8 @@ class AttackValues:
     ) -> float:
         if hull == 0:
             return 1.0
+        problem = self._solver.problem
         stance = Stance(tokens, faceup, unlocks, frozenset())
-        stance = self._solver.problem.next_stance(self._step, stance)
+        stance = stance.having_used(problem.attack(self._step).attacker, self._used)
+        stance = problem.next_stance(self._step, stance)
         return self._solver.value(self._step + 1, stance, hull, shields)

@@ -11,7 +11,7 @@ from sparring.games.armada.rules import UNLIMITED
 
 @dataclass(frozen=True)
 class Effect:
-    """Usable once in each attack, unless it is for once in the game.
+    """Usable once in each attack, unless it is for once in the game, or concentrates fire.
 
     add       roll `count` more dice of `colour`; without one, of a colour that is in the pool
     reroll    up to `count` dice of `colour`, or of any; first spend a die of the colour `cost`
@@ -29,6 +29,9 @@ class Effect:
     once: bool = False
 
 
+DIAL, TOKEN = Effect("dial", "add"), Effect("token", "reroll")
+CONCENTRATE_FIRE = frozenset({DIAL, TOKEN})  # one command, which a ship resolves once a round
+
 EFFECTS = (
     Effect("External Racks", "add", 2, BLACK, furthest=CLOSE, once=True),
     Effect("Ordnance Experts", "reroll", 2, BLACK),
@@ -36,8 +39,8 @@ EFFECTS = (
     Effect("H9 Turbolasers", "aim"),
     Effect("XI7 Turbolasers", "pierce"),
     Effect("Electronic Countermeasures", "unlock", once=True),  # only a repair token readies it
-    Effect("dial", "add"),  # concentrate fire
-    Effect("token", "reroll"),
+    DIAL,
+    TOKEN,
 )
 
 
