@@ -213,3 +213,48 @@ def test_armada_odds_and_advice_on_a_phone_and_by_a_shared_link(page):
 
     page.goto(f"/armada.html?{urlencode({'defender': ODD_NAME})}")
     expect(page.get_by_role("alert")).to_contain_text(ODD_NAME)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).last.select_option(label=option)
+
+
+def expect_odds(page, *attacks):
+    odds = solve(Scenario.read(load_ships(), "cr90 a", attacks)).kill_probability
+    expect(page.locator("#odds strong")).to_have_text(f"{odds:.1%}")
+
+
+def open_armada(page, *attacks):
+    link = {"defender": "CR90 Corvette A (rebel)", "rounds": 1, "attacks": attacks}
+    page.goto(f"/armada.html?{urlencode(link, doseq=True)}")
+
+
+def test_armada_asks_for_both_ranges_of_an_ignition_attack(page):
+    open_armada(page, "Onager-class Testbed (empire):special:close")
+    expect(page.locator("#odds")).to_contain_text("needs two ranges")
+    choose(page, "From targeting token", "close")
+    choose(page, "Range from ship", "extreme")
+    expect_odds(page, "onager testbed:special:extreme:targeting=close")
+    expect(page.locator("#damage")).to_contain_text("4 red, 3 black")
+    look(page, "armada-ignition")
+    page.get_by_role("combobox", name="Arc").select_option(index=0)
+    expect(page.locator("#damage h3")).to_have_text("Attack 1: 1 red")
+
+
+def test_armada_tells_ships_apart_and_asks_whether_the_dial_is_spent(page):
+    attacks = [
+        f"Gladiator I-class Star Destroyer (empire):{arc}:close:dial" for arc in ("front", "left")
+    ]
+    open_armada(page, *attacks)
+    expect_odds(page, *attacks)
+    fight = Scenario.read(load_ships(), "cr90 a", attacks)
+    page.get_by_role("button", name="Add black hit,").click()
+    for concentrated in (False, True):
+        page.get_by_label("This ship has concentrated fire").set_checked(concentrated)
+        best = advise(fight, read_pool("black hit"), concentrated=concentrated).options[0]
+        expect(page.locator("#advice tbody tr").first).to_contain_text(
+            f"{best.kill_probability:.1%}"
+        )
+    look(page, "armada-ships")
+    choose(page, "Which one", "ship 2")
+    expect_odds(page, attacks[0], f"{attacks[1]}:ship=2")

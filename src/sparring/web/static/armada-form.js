@@ -1,7 +1,7 @@
 // The fields of an Armada scenario. Each calls `change` with what it replaces in the scenario.
 
 import { capital, choice, make, range, tick } from "./page.js";
-import { nameOf } from "./scenario.js";
+import { mayHoldCommand, nameOf, valueOf, withValue } from "./scenario.js";
 
 const RANGES = ["close", "medium", "long"];
 const DEFENSIVE = "Electronic Countermeasures";
@@ -17,6 +17,7 @@ const toggled = (list, item, on) => [
   ...(on ? [item] : []),
 ];
 const counted = (text, count) => (count ? `${text} (${count})` : text);
+const isTick = (extra) => !extra.includes("=");
 const fields = (...children) => make("div", { class: "fields" }, children);
 const ticks = (...children) => make("div", { class: "ticks" }, children);
 const button = (label, click, key = label) => make("button", { click, "data-key": key }, label);
@@ -131,7 +132,7 @@ export class Form {
         ship.tokens.map(each),
       );
     };
-    const clear = () => change({ dice: [], locked: [], spent: [], defending: 0 });
+    const clear = () => change({ dice: [], locked: [], spent: [], defending: 0, concentrated: 0 });
     const sides = [
       [0, "the attacker's locks"],
       [1, "the defence"],
@@ -157,6 +158,10 @@ export class Form {
             ),
           accurate && choice("Advise on", sides, defending, switchSide),
         ),
+        mayHoldCommand(scenario) &&
+          tick("This ship has concentrated fire", Boolean(scenario.concentrated), (on) =>
+            change({ concentrated: Number(on) }),
+          ),
         (defending || !accurate) && [
           tokens("Locked by accuracies", "locked"),
           this.#fold(
@@ -183,18 +188,39 @@ export class Form {
       const toggle = (on) => set(name, arc, distance, toggled(extras, each, on));
       return tick(LABELS[each] ?? capital(each), extras.includes(each), toggle, `${each} ${n}`);
     };
+    // Only a special arc has a targeting token, and reaches extreme range.
+    const aim = (ship, other) => {
+      const reached = RANGES.includes(distance) ? distance : "long";
+      set(ship, other, reached, withValue(extras, "targeting", other === "special" && reached));
+    };
+    const ranges = (label, options) =>
+      choice(label, options, distance, (other) => set(name, arc, other, extras), `range ${n}`);
+    const setting = (label, key, options) => {
+      const update = (value) => set(name, arc, distance, withValue(extras, key, value));
+      return choice(label, options, valueOf(extras, key) ?? "", update, `${key} ${n}`);
+    };
+    const unchosen = valueOf(extras, "targeting") ? [] : [["", "choose"]]; // a link may lack it
+    const alike = attacks.filter((attack) => attack.startsWith(`${name}:`)).length;
+    const copies = Math.min(Math.max(alike, valueOf(extras, "ship") ?? 0), this.most_attacks);
+    const numbers = range(copies, 1).map((number) => [String(number), `ship ${number}`]);
     const remove = () => this.change({ attacks: attacks.toSpliced(n, 1), current: 1 });
     return make(
       "div",
       { class: "attack" },
-      this.#ships(`Attacker ${n + 1}`, name, (other) => set(other, "front", distance, extras)),
+      this.#ships(`Attacker ${n + 1}`, name, (other) => aim(other, "front")),
       fields(
-        choice("Arc", arcs, arc, (other) => set(name, other, distance, extras), `arc ${n}`),
-        choice("Range", RANGES, distance, (other) => set(name, arc, other, extras), `range ${n}`),
+        choice("Arc", arcs, arc, (other) => aim(name, other), `arc ${n}`),
+        arc === "special"
+          ? [
+              ranges("Range from ship", [...RANGES, "extreme"]),
+              setting("From targeting token", "targeting", [...unchosen, ...RANGES]),
+            ]
+          : ranges("Range", RANGES),
+        copies > 1 && setting("Which one", "ship", [["", "automatic"], ...numbers]),
         attacks.length > 1 && button("Remove", remove, `remove ${n}`),
       ),
       this.#fold(
-        counted("Upgrades, commands and obstruction", extras.length),
+        counted("Upgrades, commands and obstruction", extras.filter(isTick).length),
         `extras ${n}`,
         ticks(["obstructed", ...this.upgrades.filter((each) => each !== DEFENSIVE)].map(extra)),
       ),

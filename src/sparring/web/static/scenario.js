@@ -12,12 +12,13 @@ const DEFAULTS = {
   speed: 1,
   criticals: 1,
   rounds: 3,
-  attacks: [], // "SHIP:ARC:RANGE", and then any of ":obstructed" and ":UPGRADE"
+  attacks: [], // "SHIP:ARC:RANGE", and then extras like ":dial", ":ship=2" and ":targeting=long"
   dice: [], // "red hit", for each die on the table
   locked: [], // places among the ship's tokens
   spent: [],
   defending: 0, // whether the attacker has chosen the locks
   current: 1,
+  concentrated: 0, // whether the attacker has concentrated fire in this round
 };
 
 export function fromLink(search) {
@@ -38,6 +39,23 @@ export function toLink(scenario) {
 
 /** A colon would end the name, and the server matches a name by its words. */
 export const nameOf = (ship) => ship.label.replaceAll(":", " ");
+
+/** The value of an attack's extra that is like "key=value". */
+export const valueOf = (extras, key) =>
+  extras.find((extra) => extra.startsWith(`${key}=`))?.slice(key.length + 1);
+
+/** The extras with this value for `key`, or without any. */
+export const withValue = (extras, key, value) => [
+  ...extras.filter((extra) => !extra.startsWith(`${key}=`)),
+  ...(value ? [`${key}=${value}`] : []),
+];
+
+/** Whether a later attack that could be the same ship's may concentrate fire. */
+export function mayHoldCommand({ attacks, current }) {
+  const [now, ...later] = attacks.slice(current - 1).map((attack) => attack.split(":"));
+  const commands = (parts) => parts.includes("dial") || parts.includes("token");
+  return later.some((parts) => parts[0] === now[0] && commands(parts));
+}
 
 /** The ship's tokens that are left, or those of them at `places`. */
 function tokenWords(scenario, ship, places) {
@@ -74,5 +92,6 @@ export function roll(scenario, ship) {
     locked: defending ? tokenWords(scenario, ship, scenario.locked) : null,
     spent: spent || null,
     current: scenario.current,
+    concentrated: Boolean(scenario.concentrated) && mayHoldCommand(scenario),
   };
 }
