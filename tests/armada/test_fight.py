@@ -205,20 +205,25 @@ def test_the_model_orders_attacks_by_their_danger(model):
 
 def test_advice_has_the_models_estimate_and_only_that_for_a_huge_ship(model, sparring):
     def advise(*arguments):
-        flags = (
-            "--attack=isd ii:front:close",
-            "--dice=4 red double",
-            "--rounds=3",
-            "--run",
-            model[1],
-        )
+        flags = ("--attack=isd ii:front:close", "--dice=4 red double", "--run", model[1])
         code, output, errors = sparring("armada", "advise", *flags, *arguments)
         assert code == 0, errors
         return output.splitlines()[2].split()[:3]
 
-    exact, _, estimate = (float(cell[:-1]) for cell in advise("--defender=victory ii"))
-    assert estimate == pytest.approx(exact, abs=20)
-    assert advise("--defender=executor i")[:2] == ["-", "-"]
+    def kill_and_estimate(*arguments):
+        return [float(cell[:-1]) for cell in advise("--defender=victory ii", *arguments)[::2]]
+
+    # So far apart that no one estimate is near both, nor one that ignores the rounds.
+    safe, doomed = kill_and_estimate("--rounds=1"), kill_and_estimate("--rounds=6")
+    assert (safe[0], doomed[0]) == pytest.approx((0, 100), abs=1)
+    assert (safe[1], doomed[1]) == pytest.approx((0, 100), abs=20)
+    assert advise("--defender=executor i", "--rounds=3")[:2] == ["-", "-"]
+
+
+def test_the_model_is_not_asked_about_an_ignition_attack(model, sparring):
+    flags = ("--attack=onager testbed:special:extreme:targeting=long", "--dice=red hit")
+    code, _, errors = sparring("armada", "advise", *flags, "--defender=cr90 a", "--run", model[1])
+    assert (code, "Leave out --run" in errors) == (2, True)
 
 
 def test_novelty_falls_on_what_has_been_seen():
