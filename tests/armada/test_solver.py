@@ -21,6 +21,7 @@ from sparring.apps.armada.solver import Solver, solve
 from sparring.apps.armada.tabletop import AttackValues, lay_out, with_pool
 from sparring.apps.armada.upgrades import find_effect
 from sparring.games.armada import layout
+from sparring.games.armada.dice import CLOSE, EXTREME
 from sparring.games.armada.sheets import built_in_ships
 from sparring.games.armada.ships import Ship, find_ship
 from sparring.learn.agent import find_player
@@ -41,7 +42,8 @@ def ship(hull=1, shields=(0, 0, 0, 0), tokens=(0,) * 6, dice=(0, 0, 0), size=0):
 
 
 def attack(dice, *upgrades, distance=0, obstructed=False, size=0):
-    made = Attack(ship(dice=dice, size=size), "front", distance, obstructed)
+    arc, targeting = ("special", CLOSE) if distance == EXTREME else ("front", None)
+    made = Attack(ship(dice=dice, size=size), arc, distance, obstructed, targeting=targeting)
     return made.having(map(find_effect, upgrades))
 
 
@@ -149,7 +151,7 @@ def counts(size, most):
 @given(
     st.builds(ship, st.integers(1, 5), counts(4, 2), counts(6, 1), size=st.integers(0, 1)),
     counts(3, 1).filter(any),
-    st.builds(dict, distance=st.integers(0, 2), size=st.integers(0, 1)),
+    st.builds(dict, distance=st.integers(CLOSE, EXTREME), size=st.integers(0, 1)),
     st.sampled_from([(), ("xi7",), ("ecm",)]),
     st.integers(1, 2),
     st.booleans(),
