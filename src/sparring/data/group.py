@@ -1,12 +1,19 @@
 """Several replay buffers, sampled as one."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
+from functools import cached_property
+from operator import attrgetter
+from threading import RLock
 from typing import Any
 
 import numpy as np
 
 from sparring.data.batch import Batch, row_numbers
 from sparring.data.draws import Draws
+from sparring.data.layout import Layout
+from sparring.data.locks import holding, in_order
 from sparring.data.replay import ReplayBuffer
 from sparring.native import Array
 
@@ -15,13 +22,14 @@ class ReplayGroup:
     """Every row of every buffer is equally likely. Add rows to the buffers themselves.
 
     An index is a buffer's own index plus the capacities of the buffers before it, so it stays
-    good while other buffers grow.
+    good while other buffers grow. A read holds the locks of all the buffers.
     """
 
     def __init__(self, buffers: Iterable[ReplayBuffer], seed: int | None = 0) -> None:
         self.buffers = tuple(buffers)
         self._draws = Draws(seed)
         self._offsets = np.cumsum([0, *(buffer.capacity for buffer in self.buffers)])
+        self._alike: tuple[Layout, Array] | None = None  # see `_common_layout`
 
     def __len__(self) -> int:
         return sum(map(len, self.buffers))
@@ -39,16 +47,18 @@ class ReplayGroup:
 
     def sample(self, count: int) -> tuple[Batch, Array]:
         """`count` rows with replacement, each through its buffer's hook; and their indices."""
-        lengths = self._lengths()
-        ends = lengths.cumsum()
-        draws = self._draws.indices(count, int(lengths.sum()))
-        owners = ends.searchsorted(draws, side="right")
-        slots = draws - (ends - lengths)[owners]
-        return self._gather(owners, slots, hooks=True), self._offsets[owners] + slots
+        with holding(self._locks):
+            lengths = self._lengths()
+            ends = lengths.cumsum()
+            draws = self._draws.indices(count, int(lengths.sum()))
+            owners = ends.searchsorted(draws, side="right")
+            slots = draws - (ends - lengths)[owners]
+            return self._gather(owners, slots, hooks=True), self._offsets[owners] + slots
 
     def all(self) -> Batch:
         """Every row, buffer by buffer and oldest first, through the hooks."""
-        return Batch.cat(buffer.all() for buffer in self.buffers if len(buffer))
+        with holding(self._locks):
+            return Batch.cat(buffer.all() for buffer in self.buffers if len(buffer))
 
     def locate(self, index: Any) -> tuple[Array, Array]:
         """For each index: which buffer holds the row, and its index there."""
@@ -60,23 +70,44 @@ class ReplayGroup:
                 return owners, slots
         raise IndexError("An index names no row that the group holds.")
 
+    def __getstate__(self) -> dict[str, Any]:
+        # The copies of the buffers have their own locks and addresses.
+        state = vars(self) | {"_alike": None}
+        state.pop("_locks", None)
+        return state
+
+    @cached_property
+    def _locks(self) -> list[RLock]:
+        return in_order(buffer.lock for buffer in self.buffers)
+
     def _lengths(self) -> Array:
         return np.fromiter(map(len, self.buffers), np.int64, len(self.buffers))
 
     def _read(self, index: Any, hooks: bool) -> Batch:
-        owners, slots = self.locate(index)
-        if owners.ndim > 1:
-            raise IndexError("A group takes one index or a flat list of them.")
-        rows = self._gather(owners.ravel(), slots.ravel(), hooks)
+        with holding(self._locks):
+            owners, slots = self.locate(index)
+            if owners.ndim > 1:
+                raise IndexError("A group takes one index or a flat list of them.")
+            rows = self._gather(owners.ravel(), slots.ravel(), hooks)
         return rows if owners.ndim else rows[0]
 
+    def _common_layout(self) -> tuple[Layout, Array] | None:
+        """If all rows are laid out alike: how, and each buffer's address."""
+        if self._alike:
+            return self._alike
+        layouts = [buffer.layout for buffer in self.buffers if buffer.layout]
+        if len({layout.signature for layout in layouts}) != 1:
+            return None
+        alike = layouts[0], np.array([buffer.address for buffer in self.buffers])
+        if len(layouts) == len(self.buffers):  # neither changes after a buffer's first batch
+            self._alike = alike
+        return alike
+
     def _gather(self, owners: Array, slots: Array, hooks: bool) -> Batch:
-        stocked = [buffer for buffer in self.buffers if buffer.layout]
-        layouts = {buffer.layout.signature for buffer in stocked if buffer.layout}
-        hooked = hooks and any(buffer.process for buffer in stocked)
-        if len(layouts) == 1 and not hooked and (layout := stocked[0].layout):
+        hooked = hooks and any(map(attrgetter("process"), self.buffers))
+        if not hooked and (alike := self._common_layout()):
             # Laid out alike, rows can be read from all the buffers in one call.
-            bases = np.array([buffer.address for buffer in self.buffers])
+            layout, bases = alike
             return layout.gather(bases[owners] + slots * layout.row_size)
 
         order = owners.argsort(kind="stable")

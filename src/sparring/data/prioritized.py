@@ -21,6 +21,8 @@ class PrioritizedReplayBuffer(ReplayBuffer):
     weight in the buffer. Raise `beta` towards 1 as training goes on.
     """
 
+    _CHANGING = (*ReplayBuffer._CHANGING, "_tree")
+
     def __init__(
         self,
         capacity: int,
@@ -50,33 +52,36 @@ class PrioritizedReplayBuffer(ReplayBuffer):
             raise ValueError(
                 "Field 'weight' would be overwritten by the importance weights. Rename it."
             )
-        if priorities is None:
-            weights = np.full(len(batch), self._highest or 1.0)
-        else:
-            weights = self._weights(priorities, len(batch))
-        indices = super().add(batch)
-        self._assign(indices, weights[len(batch) - len(indices) :])
-        return indices
+        with self.lock:
+            if priorities is None:
+                weights = np.full(len(batch), self._highest or 1.0)
+            else:
+                weights = self._weights(priorities, len(batch))
+            indices = super().add(batch)
+            self._assign(indices, weights[len(batch) - len(indices) :])
+            return indices
 
     def update_priorities(self, indices: Any, priorities: Any) -> None:
         """Give rows new priorities: one each, or one for all."""
-        indices = self._checked(indices).ravel()
-        self._assign(indices, self._weights(priorities, len(indices)))
+        with self.lock:
+            indices = self._checked(indices).ravel()
+            self._assign(indices, self._weights(priorities, len(indices)))
 
     def sample(self, count: int) -> tuple[Batch, Array]:
-        fractions = self._draws.fractions(count, len(self))
-        if not self._tree.total:
-            raise ValueError("Cannot sample: every priority is 0.")
-        indices = self._tree.find(fractions)
-        rows = self._gather(indices)
-        rows.weight = ((self._tree.smallest / self._tree.weights[indices]) ** self.beta).astype(
-            np.float32
-        )
-        return self._processed(rows, indices), indices
+        with self.lock:
+            fractions = self._draws.fractions(count, len(self))
+            if not self._tree.total:
+                raise ValueError("Cannot sample: every priority is 0.")
+            indices = self._tree.find(fractions)
+            rows = self._gather(indices)
+            ratios = self._tree.smallest / self._tree.weights[indices]
+            rows.weight = (ratios**self.beta).astype(np.float32)
+            return self._processed(rows, indices), indices
 
     def clear(self) -> None:
-        super().clear()
-        self._tree, self._highest = SumTree(self.capacity), 0.0
+        with self.lock:
+            super().clear()
+            self._tree, self._highest = SumTree(self.capacity), 0.0
 
     def _weights(self, priorities: Any, count: int) -> Array:
         values = to_numpy(priorities).astype(np.float64).ravel()
