@@ -29,10 +29,11 @@ class PrioritizedReplayBuffer(ReplayBuffer):
         process: Process | None = None,
         seed: int | None = 0,
         *,
+        environments: int | None = None,
         alpha: float = 0.6,
         beta: float = 0.4,
     ) -> None:
-        super().__init__(capacity, process, seed)
+        super().__init__(capacity, process, seed, environments=environments)
         if not (0 <= alpha < np.inf and 0 <= beta < np.inf):
             raise ValueError(
                 f"alpha and beta cannot be negative, NaN or infinite: {alpha}, {beta}."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from pathlib import Path
@@ -12,13 +13,13 @@ import numpy as np
 from sparring.data.archive import open_archive, save_archive
 from sparring.data.batch import Batch, Fields, as_rows, row_numbers
 from sparring.data.draws import Draws
+from sparring.data.episodes import END_FLAGS, MARKS, Arrivals, environments_in_row, read_marks
 from sparring.data.layout import Layout, pair_up
 from sparring.data.locks import new_lock
 from sparring.native import Array
 
 Process: TypeAlias = Callable[[Batch, "ReplayBuffer", Array], Batch]
 
-_END_FLAGS = ("terminated", "truncated", "done")
 _CHUNK_BYTES = 8 << 20  # saving and loading hold this much beside the buffer
 
 
@@ -27,17 +28,27 @@ class ReplayBuffer:
 
     An index names a slot of the ring: `buffer[indices]` gives the stored rows, until newer ones
     take their place. `process(rows, buffer, indices)` returns what `sample` and `all` hand out.
+    With `environments` above 1, each batch is one step: a row from each, always in the same order.
     Threads may share a buffer: each call holds `lock`, hook included.
     """
 
-    _CHANGING: tuple[str, ...] = ("_rows", "_draws")  # the attributes that calls change in place
+    _CHANGING: tuple[str, ...] = ("_rows", "_draws", "_arrivals")  # what calls change in place
 
-    def __init__(self, capacity: int, process: Process | None = None, seed: int | None = 0) -> None:
+    def __init__(
+        self,
+        capacity: int,
+        process: Process | None = None,
+        seed: int | None = 0,
+        *,
+        environments: int | None = None,
+    ) -> None:
         if capacity < 1:
             raise ValueError(f"The capacity must be at least 1, not {capacity}.")
         self.capacity = int(capacity)
         self.process = process
         self.lock = new_lock()
+        self._arrivals = Arrivals()
+        self.environments = environments
         self._draws = Draws(seed)
         self._length = 0
         self._next = 0  # the slot that the next row goes into
@@ -45,6 +56,26 @@ class ReplayBuffer:
         self._rows = np.empty((0, 0), np.uint8)  # [capacity, bytes in a row]
         self._columns = Batch()  # views of `_rows`
         self.address = 0  # of `_rows`
+
+    @property
+    def environments(self) -> int | None:
+        """How many take turns in the rows. None is 1, unless the batches suggest otherwise."""
+        return self._environments
+
+    @environments.setter
+    def environments(self, count: int | None) -> None:
+        if count is not None and not 1 <= count <= self.capacity:
+            raise ValueError(
+                f"`environments` runs from 1 to the capacity, {self.capacity}, not {count}."
+            )
+        if count is not None and not self._arrivals.could_be_steps_of(count):
+            raise ValueError(f"The stored batches did not all have {count} rows, as steps would.")
+        self._environments = None if count is None else operator.index(count)
+
+    @property
+    def environments_in_row(self) -> int:
+        """More than 1 if each row holds a step of several, as `Batch.row(turn)` does."""
+        return environments_in_row(self._columns)
 
     def __len__(self) -> int:
         return self._length
@@ -65,17 +96,25 @@ class ReplayBuffer:
     def add(self, batch: Fields) -> Array:
         """Store a batch or a single row, over the oldest rows if full. Returns the slots used."""
         batch = as_rows(batch)
+        size, environments = len(batch), self._environments
+        if environments not in (None, 1, size) and size:
+            raise ValueError(
+                f"A step of {environments} environments is a batch of as many rows, not of {size}."
+            )
         with self.lock:
-            if self.layout is None and not batch:
+            if self.layout is None and not size:
                 return np.arange(0)
             layout = self.layout or self._allocate(batch)
             pairs = pair_up(self._columns, batch, self._rows)
-            return self._write(layout, pairs, len(batch))
+            if size:
+                self._arrivals.note(self._columns, self._next, batch, environments)
+            return self._write(layout, pairs, size)
 
     def clear(self) -> None:
         """Forget every row, but keep the layout and the memory."""
         with self.lock:
             self._length = self._next = 0
+            self._arrivals = Arrivals()
 
     def sample(self, count: int) -> tuple[Batch, Array]:
         """`count` rows, each stored row equally likely, with replacement; and their indices."""
@@ -100,33 +139,38 @@ class ReplayBuffer:
             indices = self._checked(index)
             return self._processed(self._gather(indices), indices)
 
-    def continues(self, indices: Array) -> Array:
-        """Whether each row's episode goes on in the next slot of the ring.
+    def later(self, indices: Array, steps: Array | int = 1) -> Array:
+        """The slots for the same environments, so many steps on."""
+        return (indices + steps * (self._environments or 1)) % self.capacity
+
+    def continues(self, indices: Array, environment: Array | None = None) -> Array:
+        """Whether each row's episode goes on in the slot `later(indices)`.
 
         It stops where `terminated`, `truncated` or `done` is true, where `episode` changes, and at
-        the newest row.
+        the newest step. Where a row holds several environments, `environment` picks one in each.
         """
+        if MARKS.isdisjoint(self._columns.keys()):
+            raise ValueError(
+                "To tell episodes apart, rows need `terminated`, `truncated`, `done` or `episode`."
+            )
         with self.lock:
-            if not self._columns.keys() & {*_END_FLAGS, "episode"}:
-                raise ValueError(
-                    "To tell episodes apart, rows need "
-                    "`terminated`, `truncated`, `done` or `episode`."
-                )
-            following = (indices + 1) % self.capacity
-            going = following != self._next
-            for name in _END_FLAGS:
-                going &= ~self.flag(name, indices)
+            self._arrivals.require_order(self._columns, self._environments)
+            newer_rows = (self._next - 1 - indices) % self.capacity
+            going = newer_rows >= (self._environments or 1)
+            for name in END_FLAGS:
+                going &= ~self.flag(name, indices, environment)
             if "episode" in self:
-                episodes = self._columns["episode"]
-                going &= (episodes[indices] == episodes[following]).reshape(indices.shape)
+                now = read_marks(self._columns, "episode", indices, environment)
+                then = read_marks(self._columns, "episode", self.later(indices), environment)
+                going &= now == then
             return going
 
-    def flag(self, name: str, indices: Array) -> Array:
+    def flag(self, name: str, indices: Array, environment: Array | None = None) -> Array:
         """Whether a field is true in these rows; false if there is no such field."""
+        if name not in self:
+            return np.zeros(indices.shape, bool)
         with self.lock:
-            if name not in self:
-                return np.zeros(indices.shape, bool)
-            return self._columns[name][indices].reshape(indices.shape).astype(bool)
+            return read_marks(self._columns, name, indices, environment).astype(bool)
 
     def all(self) -> Batch:
         """Every row, oldest first."""
@@ -157,6 +201,8 @@ class ReplayBuffer:
         return {
             "capacity": self.capacity,
             "next": self._next,
+            "environments": self._environments,
+            "arrivals": self._arrivals.saved(),
             "random": self._draws.generator.bit_generator.state,
             "layout": self.layout and self.layout.empty,
             "chunks": [stored[start : start + step] for start in range(0, len(stored), step)],
@@ -175,6 +221,8 @@ class ReplayBuffer:
         if state["next"] not in (range(self.capacity) if full else [self._length]):
             raise ValueError("its newest row is out of place")
         self._next = int(state["next"])
+        self.environments = state.get("environments")
+        self._arrivals = Arrivals(**state.get("arrivals", {}))
         self._draws.generator.bit_generator.state = state["random"]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -241,12 +289,12 @@ class ReplayBuffer:
             if not len(starts):
                 raise ValueError(f"No stored episode has {length} steps.")
             starts = starts[self._draws.indices(count, len(starts))]
-        return (starts[:count, None] + np.arange(length)) % self.capacity
+        return self.later(starts[:count, None], np.arange(length))
 
     def _slice_starts(self, starts: Array, length: int) -> Array:
         """Those of `starts` whose episode has `length` stored steps from there."""
         for step in range(length - 1):
-            starts = starts[self.continues((starts + step) % self.capacity)]
+            starts = starts[self.continues(self.later(starts, step))]
             if not len(starts):
                 break
         return starts
