@@ -1,4 +1,4 @@
-"""The buffers' locks: holding several at once, and keeping them usable across a fork."""
+"""Locks that stay usable across a fork, and holding several at once."""
 
 from __future__ import annotations
 

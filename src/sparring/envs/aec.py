@@ -13,6 +13,7 @@ from sparring.games.loading import as_game
 from sparring.native.streams import new_streams
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
+from sparring.rules.packing import Portable
 from sparring.rules.survey import survey
 
 _RENDER_MODES = ["ansi", "human"]
@@ -33,6 +34,19 @@ class PettingZooEnv(AECEnv):  # type: ignore[misc]
         self._rules = rules_of(self.game)
         survey(self._rules)  # refuses a game in which no seat ever moves
         self._stream = new_streams(1, secrets.randbits(64))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Machine code belongs to one process, and the position holds the game too.
+        state: dict[str, Any] = vars(self) | {"game": Portable(self.game), "_rules": None}
+        if position := state.get("position"):  # from the first `reset` on
+            state["position"] = position.state, position.ply, position.played
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        game = state["game"].game
+        self.__dict__.update(state, game=game, _rules=rules_of(game))
+        if "position" in state:
+            self.position = Position(game, *state["position"])
 
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]

@@ -1,5 +1,6 @@
 """Many games in step, as NumPy arrays."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
@@ -27,6 +28,7 @@ from sparring.rules.calls import (
     step,
 )
 from sparring.rules.compiled import rules_of
+from sparring.rules.packing import Portable
 from sparring.rules.survey import survey
 
 _GAMES_A_THREAD = 1024  # with fewer, waking a thread costs more than it saves
@@ -93,7 +95,7 @@ class Env:
     """`games` games at once. Chance is played inside, and a game that ends starts again.
 
     `reset` and `step` return a `Batch` of `observation`, `legal` and `mover` for the next move,
-    and `reward` by seat, `done` and `cut_short` for the last.
+    and `reward` by seat, `done` and `cut_short` for the last. A copy or a pickle goes on by itself.
     """
 
     def __init__(
@@ -114,12 +116,20 @@ class Env:
         threads = max(1, min(thread_count(threads), games // _GAMES_A_THREAD))
         self._spans = list(pairwise(games * thread // threads for thread in range(threads + 1)))
         self._spares = [self._rules.starts(64) for _ in self._spans]  # a cache line each, at least
-        self._pool = ThreadPoolExecutor(threads)
+        self._pools: dict[int, ThreadPoolExecutor] = {}  # by process
         self._seed(seed)
         self._started = False
 
     def __len__(self) -> int:
         return len(self._games.ply)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Machine code and threads belong to one process.
+        return vars(self) | {"game": Portable(self.game), "_rules": None, "_pools": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        game = state["game"].game
+        vars(self).update(state, game=game, _rules=rules_of(game))
 
     def reset(self, seed: int | None = None) -> Batch:
         """Start every game afresh. Without a seed, chance goes on from where it was."""
@@ -161,6 +171,12 @@ class Env:
         if not self._started:
             raise SparringError("Call `reset` first.")
 
+    def _pool(self) -> ThreadPoolExecutor:
+        """This process's own: after a fork, the parent's would wait for threads that are gone."""
+        if (process := os.getpid()) not in self._pools:
+            self._pools[process] = ThreadPoolExecutor(len(self._spans))
+        return self._pools[process]
+
     def _play(self, actions: Array) -> Batch:
         game, rows = self.game, len(self)
         out = _Turns(
@@ -177,7 +193,7 @@ class Env:
             with self._rules.handle() as handle:
                 _advance(handle, self._games, actions, out, spare, *span)
 
-        others = self._pool.map(work, range(1, len(self._spans))) if self._spans[1:] else ()
+        others = self._pool().map(work, range(1, len(self._spans))) if self._spans[1:] else ()
         work(0)
         list(others)
         seen = out.observation.reshape(rows, *game.observation_shape)
