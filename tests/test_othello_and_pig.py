@@ -1,6 +1,11 @@
 """Othello and Pig against published figures and plain models."""
 
+import json
+from dataclasses import replace
+from random import Random
+
 import pytest
+from conftest import TINY
 from hypothesis import given
 from hypothesis import strategies as st
 from pig import Optimal, solve
@@ -57,6 +62,88 @@ def test_othello_is_read_as_moves_or_squares_and_can_be_drawn():
     assert (level.over, level.scores) == (True, [0, 0])
     with pytest.raises(SparringError, match="64 squares"):
         Position.read(game, "-" * 63 + " X")
+
+
+def game_with_a_pass(seed):
+    """Its moves up to the one after the first pass, and the position that they lead to."""
+    random = Random(seed)
+    while True:
+        position, moves = Position.read(load_game("othello")), []
+        while not position.over:
+            if "pass" in moves[:-1] and moves[-1] != "pass":
+                return moves, position
+            moves.append(random.choice(list(position.moves)))
+            position = position.play(moves[-1])
+
+
+LAYOUTS = {
+    "run together": "".join,
+    "spaced": " ".join,
+    "commas": ", ".join,
+    "hyphens": lambda moves: "-".join(moves).replace("----", " -- "),
+    "wrapped": lambda moves: "".join(m + "\n" * (n % 10 == 9) for n, m in enumerate(moves)),
+    "numbered": lambda moves: " ".join(f"{n}. {move}" for n, move in enumerate(moves, 1)),
+    "tight": lambda moves: "".join(f"{n:02}.{move}" for n, move in enumerate(moves, 1)),
+    "columns": lambda moves: "\n".join(f"{n}\t{move}" for n, move in enumerate(moves, 1)),
+    "pairs": lambda moves: " ".join(
+        f"{n // 2 + 1}){''.join(moves[n : n + 2])}" for n in range(0, len(moves), 2)
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("spelling", ["", "pa", "pass", "--"])
+def test_an_othello_transcript_reads_the_same_however_it_is_written(layout, spelling):
+    moves, expected = game_with_a_pass(f"{layout} {spelling}")
+    written = [spelling if move == "pass" else move for move in moves]
+    text = LAYOUTS[layout]([move for move in written if move])
+    for case in (str.lower, str.upper, str.title):
+        position = Position.read(expected.game, case(text))
+        assert (position.text, position.ply) == (expected.text, len(moves))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("f5PAd6", "Move 2 cannot be 'PA': the legal moves are f4, d6, f6"),
+        ("f5 -- d6", "Move 2 cannot be '--'"),
+        ("1. f5 2. d3", "Move 2 cannot be 'd3'"),
+        ("f5d6c3 33", "Move 4 cannot be '33'"),
+        ("f5d6c", "Move 3 cannot be 'c'"),
+    ],
+)
+def test_only_a_forced_pass_is_taken(text, cause):
+    with pytest.raises(SparringError, match=cause):
+        Position.read(load_game("othello"), text)
+
+
+def test_a_pass_is_not_played_until_a_move_follows_it():
+    moves, position = game_with_a_pass(0)
+    before = "".join(moves[: moves.index("pass")])
+    assert list(Position.read(position.game, before).moves) == ["pass"]
+
+
+def test_analyze_takes_transcripts_without_their_passes(sparring, tmp_path):
+    moves, position = game_with_a_pass(1)
+    transcript = "".join(moves).replace("pass", "").upper()
+    (tmp_path / "games.txt").write_text(transcript + "\n")
+    run = train("othello", out=tmp_path / "run", settings=TINY, quiet=True).run
+    _, output, _ = sparring(
+        "analyze", run, transcript, "--file=games.txt", "--simulations=0", "--json"
+    )
+    policies = [json.loads(line)["policy"] for line in output.splitlines()]
+    assert list(map(set, policies)) == [set(position.moves)] * 2
+
+
+@pytest.mark.parametrize("text", ["1 2 3", "1.", "-"])
+def test_numbers_and_hyphens_alone_are_no_transcript(text):
+    with pytest.raises(SparringError, match="Move 1 cannot be"):
+        Position.read(replace(load_game("othello"), read_position=None), text)
+
+
+def test_other_games_forced_moves_must_be_written():
+    with pytest.raises(SparringError, match="Move 3 cannot be '25x18'"):
+        Position.read(load_game("checkers"), "1. 11-15 22-18 2. 25x18")
 
 
 def test_othello_endgames_have_the_published_moves(data):

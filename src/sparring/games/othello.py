@@ -10,6 +10,7 @@ from sparring.native.bits import Bits, count_bits, first_bit
 from sparring.rules import Game, Grid, State
 
 PASS = 64
+PASS_SPELLINGS = ("pa", "ps", "--", "")  # most records leave it out
 NONE, ONE = np.uint64(0), np.uint64(1)
 INNER = np.uint64(0x7E7E7E7E7E7E7E7E)  # columns b to g: a run along them cannot wrap around
 
@@ -84,6 +85,10 @@ def move_text(state: State, square: int) -> str:
     return "pass" if square == PASS else f"{'abcdefgh'[square % 8]}{square // 8 + 1}"
 
 
+def match_move(typed: str, move: str) -> bool:
+    return move == "pass" and typed.lower() in PASS_SPELLINGS
+
+
 def read_position(text: str, state: State) -> None:
     """64 squares from a1 to h8, then the mover. What follows a semicolon is a comment."""
     marks = re.sub(r"[\s/]", "", text.partition(";")[0]).upper()
@@ -132,6 +137,7 @@ game = Game(
     observe=observe,
     symmetries=square_symmetries(),
     move_text=move_text,
+    match_move=match_move,
     read_position=read_position,
     write_position=write_position,
     draw=draw,

@@ -20,6 +20,7 @@ from sparring.rules.compiled import rules_of
 from sparring.rules.game import CHANCE, DEAL, Game
 from sparring.rules.plain import PlainState, action_text, read_with, run_rule
 from sparring.rules.referee import breach
+from sparring.rules.transcript import Transcript
 
 MAX_MOVES = 100_000  # in one position, counting the unfinished ones
 
@@ -44,19 +45,18 @@ class Position:
         if not (moves := moves_in(game, text)):
             return position
         try:
-            if game.read_position and not position._begins(moves):
+            transcript = Transcript(position, moves)
+            if game.read_position and not transcript.begins_with_a_move():
                 state = position.state.copy()
                 read_with(game, game.read_position, text.strip(), PlainState(game.dtype, state))
                 return Position(game, state)
-            for move in position._apart(moves):
-                position = position.play(move)
+            return transcript.play()
         except RulesError:
             raise
         except ValueError as error:
             raise SparringError(
                 f"{text[:200]!r} is not a position of {game.name}. {error}"
             ) from error
-        return position
 
     @property
     def over(self) -> bool:
@@ -219,21 +219,3 @@ class Position:
                 position = Position(game, states[row], self.ply + 1)
                 following[row] = position if position.mover == self.mover else None
         return list(zip(actions.tolist(), texts, following, strict=True))
-
-    def _apart(self, moves: list[str]) -> list[str]:
-        """Moves of one length may be run together, but then all of them are.
-
-        In "4453 1", the 1 is more likely a score or another column than a move.
-        """
-        if self._unlisted:
-            return moves
-        sizes = set(map(len, self.moves))
-        if len(moves) > 1 or len(sizes) > 1 or self.game.match_move or self.find(moves[0]):
-            return moves
-        return re.findall(f".{{1,{max(sizes, default=1)}}}", moves[0])
-
-    def _begins(self, moves: list[str]) -> bool:
-        """Whether the text is meant as a list of moves."""
-        if self._unlisted:
-            return self.mover == DEAL and moves[0].strip().isdecimal()
-        return bool(self.find(self._apart(moves)[0]))
