@@ -14,7 +14,7 @@ from sparring.errors import SparringError
 if TYPE_CHECKING:
     from sparring.apps.pdn import ReviewedGame
 
-_PLAYERS = ("white", "black")
+_PLAYERS = ("white", "black", "p1", "p2")
 
 
 def review(

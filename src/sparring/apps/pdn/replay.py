@@ -4,22 +4,14 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from sparring.apps.pdn.syntax import Record
+from sparring.apps.pdn.syntax import Move, Record, Setup
+from sparring.apps.pdn.variants import tagged_variants
 from sparring.errors import SparringError
+from sparring.games.draughts.notation import lettered, turned
 from sparring.rules import Game, Position
 
-GAME_TYPES = {"checkers": "21", "russian-checkers": "25"}  # PDN's numbers for them
-_NAMES = {
-    "20": "international draughts, on a 10 x 10 board",
-    "22": "Italian draughts",
-    "23": "pool checkers",
-    "24": "Spanish draughts",
-    "26": "Brazilian draughts",
-    "27": "Canadian draughts",
-    "30": "Turkish draughts",
-    "40": "Frisian draughts",
-} | {number: name for name, number in GAME_TYPES.items()}
 _MOST_READINGS = 64
+_PERHAPS_RUSSIAN = "Its first mover is at the bottom, so it may be russian-checkers."
 
 
 class Played(NamedTuple):
@@ -42,36 +34,36 @@ class _Reading(NamedTuple):
     earlier: "_Reading | None" = None
 
 
-def other_variant(game: Game, record: Record) -> str | None:
-    """The name of the game that this record is of, if it is not `game`."""
-    if number := record.tags.get("gametype", "").partition(",")[0].strip():
-        ours = number == GAME_TYPES[game.name]
-        return None if ours else f"{_NAMES.get(number, 'another game')} (GameType {number[:9]})"
-    # One square beyond 32 may be a slip of the pen.
-    squares = re.findall(r"\d+", " ".join([record.tags.get("fen", ""), *record.moves]))
-    return _NAMES["20"] if sum(int(square[:3]) > 32 for square in squares) > 2 else None
-
-
 def replay(game: Game, record: Record) -> Replay:
+    """Some sites letter the English board from Black's side. The first move tells."""
+    written = _replay(game, record, turn=False)
+    if written.moves or not written.fault or game.name != "checkers":
+        return written
+    tagged = bool(tagged_variants(record))
+    if not tagged and any(isinstance(item, Setup) for item in record.course):
+        return written  # turned, a man's step backwards would pass for a move
+    from_black = _replay(game, record, turn=True)
+    if not from_black.moves:
+        return written
+    if from_black.fault and not tagged:
+        line, cause = from_black.fault
+        return from_black._replace(fault=(line, f"{cause} {_PERHAPS_RUSSIAN}"))
+    return from_black
+
+
+def _replay(game: Game, record: Record, turn: bool) -> Replay:
     """A capture given by its ends may have several routes: all are kept until later moves tell."""
-    try:
-        readings = [_Reading(start) for start in _starts(game, record.tags.get("fen", ""))]
-    except SparringError as error:
-        return Replay([], 0, (record.line, str(error)))
-    certain, fault = 0, record.fault
-    for number, token in enumerate(record.moves, 1):
-        following: dict[bytes, _Reading] = {}
-        for reading in readings:
-            before = _playing_on(reading.position)
-            for move in before.find(token):
-                after = before.play(move)
-                played = Played(before, move, after)
-                following.setdefault(after.state.tobytes(), _Reading(after, played, reading))
-        if not following:
-            fault = token.line or 0, _playing_on(readings[0].position).refusal(token)
+    readings, certain, fault = [_Reading(Position.read(game))], 0, record.fault
+    for item in record.course:
+        try:
+            if isinstance(item, Setup):
+                readings = _after_setup(readings[0], _turned_fen(item.fen) if turn else item.fen)
+            else:
+                readings = _after_move(readings, item, turn)
+        except SparringError as error:
+            fault = item.line, str(error)
             break
-        readings = list(following.values())[:_MOST_READINGS]
-        certain = number if len(readings) == 1 else certain
+        certain = readings[0].position.played if len(readings) == 1 else certain
     moves, last = [], readings[0]
     while last.last and last.earlier:
         moves.append(last.last)
@@ -79,10 +71,29 @@ def replay(game: Game, record: Record) -> Replay:
     return Replay(moves[::-1], certain, fault)
 
 
-def _starts(game: Game, fen: str) -> list[Position]:
-    """Two, if the FEN leaves the mover open."""
+def _after_move(readings: list[_Reading], written: Move, turn: bool) -> list[_Reading]:
+    text = turned(written.text) if turn else written.text
+    following: dict[bytes, _Reading] = {}
+    for reading in readings:
+        before = _playing_on(reading.position)
+        for move in before.find(text):
+            after = before.play(move)
+            played = Played(before, move, after)
+            following.setdefault(after.state.tobytes(), _Reading(after, played, reading))
+    if following:
+        return list(following.values())[:_MOST_READINGS]
+    refusal = _playing_on(readings[0].position).refusal(text)
+    raise SparringError(_in_its_letters(refusal, written.text) if turn else refusal)
+
+
+def _after_setup(reading: _Reading, fen: str) -> list[_Reading]:
+    """Two readings, if the FEN leaves the mover open."""
+    position = reading.position
+    if fen[1:] == "::":  # only the mover changes
+        fen = fen[0] + position.text[1:]
     movers = "WB" if fen.startswith("?") else [fen[:1]]
-    return [Position.read(game, mover + fen[1:]) for mover in movers]
+    starts = (Position.read(position.game, mover + fen[1:]) for mover in movers)
+    return [reading._replace(position=replace(start, played=position.played)) for start in starts]
 
 
 def _playing_on(position: Position) -> Position:
@@ -90,3 +101,15 @@ def _playing_on(position: Position) -> Position:
     if not position.over or any(position.scores):
         return position
     return replace(Position.read(position.game, position.text), played=position.played)
+
+
+def _turned_fen(fen: str) -> str:
+    """The first letter of each of its parts is a colour, and not a file."""
+    return ":".join(part[:1] + turned(part[1:]) for part in fen.replace(" ", "").split(":"))
+
+
+def _in_its_letters(refusal: str, written: str) -> str:
+    """The refusal of a turned move, with the squares as its record has them."""
+    head, _, reason = refusal.rpartition(": ")
+    reason = re.sub(r"\S*\d\S*", lambda legal: turned(lettered(legal[0])), reason)
+    return f"{head.replace(turned(written), written)}: {reason}"

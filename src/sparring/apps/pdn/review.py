@@ -7,8 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from sparring.apps.pdn.mistakes import Mistake, find_mistakes
-from sparring.apps.pdn.replay import GAME_TYPES, Replay, other_variant, replay
-from sparring.apps.pdn.syntax import Record, read_records
+from sparring.apps.pdn.replay import Replay, replay
+from sparring.apps.pdn.syntax import Move, Record, read_records
+from sparring.apps.pdn.variants import GAME_TYPES, other_variant
 from sparring.errors import SparringError
 from sparring.files import read_limited
 from sparring.games.loading import as_game
@@ -17,7 +18,8 @@ from sparring.rules import Game
 
 MAX_BYTES = 64 << 20
 _GAMES_AT_ONCE = 32  # enough positions to fill the network's batches
-_MARKS = re.compile(r"[!?]*\*?")
+# A * that touches a move marks it too, unless it ends the game.
+_MARKS = re.compile(r"(\s*([!?]+|\([!?]+\)))?(\*(?!\s*(\[|1\.|$)))?")
 
 
 @dataclass(frozen=True)
@@ -113,5 +115,5 @@ def _reviewed(
         result=record.result,
         mistakes=mistakes,
         error=f"Game {number}, line {line}: {cause}" if cause else None,
-        ends=[token.end_pos or 0 for token in record.moves],
+        ends=[item.end for item in record.main_line if isinstance(item, Move)],
     )

@@ -5,7 +5,9 @@ are read in either.
 """
 
 import re
+import string
 from functools import lru_cache
+from itertools import pairwise
 
 from sparring.games.draughts import rules
 from sparring.games.draughts.board import BLACK, CROWNING, WHITE, bit_of
@@ -19,7 +21,9 @@ _ROWS = [[_BITS.get(file + rank, 0) for file in "abcdefgh"] for rank in "8765432
 _CELLS = {bit: (row, column) for row in range(8) for column, bit in enumerate(_ROWS[row])}
 
 # Russian texts often have the Cyrillic letters that look the same.
-_PLAIN = str.maketrans("\u0430\u0441\u0435\u0445\u00d7:\u2013\u2014", "acexxx--", " \t")
+_PLAIN = str.maketrans("\u0430\u0441\u0435\u0445\u00d7:\u2013\u2014", "acexxx--", string.whitespace)
+_TURNED = str.maketrans("abcdefgh12345678", "hgfedcba87654321")
+_LETTERED = re.compile(r"[a-h\u0430\u0441\u0435][1-8]?", re.IGNORECASE)
 _SQUARE = r"[a-h][1-8]|\d\d?"
 
 
@@ -34,7 +38,7 @@ def move_text(state: State, action: int) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _squares(move: str) -> tuple[str, ...]:
+def squares_of(move: str) -> tuple[str, ...]:
     """By name; the first may be only a file, as in "cd4". Nothing, if it is no move."""
     move = move.lower().translate(_PLAIN).rstrip("!?")
     if not re.fullmatch(r"[a-h][1-8]?([-x]?[a-h][1-8])+|\d\d?([-x]\d\d?)+", move):
@@ -45,11 +49,29 @@ def _squares(move: str) -> tuple[str, ...]:
 
 def match_move(typed: str, move: str) -> bool:
     """Whether it has the move's two ends and, in order, any of the squares between."""
-    given, (origin, *between, landing) = _squares(typed), _squares(move)
+    given, (origin, *between, landing) = squares_of(typed), squares_of(move)
     if not given or given[0] not in (origin, origin[0]) or given[-1] != landing:
         return False
     remaining = iter(between)
     return all(square in remaining for square in given[1:-1])
+
+
+def hops(move: str) -> list[int]:
+    """How many rows each step or jump of a move crosses, as far as the text tells."""
+    rows = [int(square[1]) for square in squares_of(move) if square in _BITS]
+    return [abs(landing - origin) for origin, landing in pairwise(rows)]
+
+
+def turned(text: str) -> str:
+    """With its lettered squares as they are called from the other side. Numbers stay."""
+    return _LETTERED.sub(
+        lambda square: square[0].lower().translate(_PLAIN).translate(_TURNED), text
+    )
+
+
+def lettered(text: str) -> str:
+    """With letters for the numbers of its squares."""
+    return re.sub(r"\d+", lambda number: _NAMES[_BITS[number[0]]], text)
 
 
 def read_fen(text: str, state: State) -> None:
