@@ -184,13 +184,20 @@ def test_a_wrong_fen_names_the_cause(fen, cause):
         read(ENGLISH, fen)
 
 
-def test_an_agent_judges_whole_moves():
-    # Both routes start with the same jump, and only one takes everything.
-    position = read(ENGLISH, "W:W29:B25,17,18,11")
-    assert set(position.moves) == {"29x22x13", "29x22x15x8"}
+@pytest.mark.parametrize(
+    ("fen", "best"),
+    [("W:W4,27,30:B18,19,26", "30x23x14"), ("W:W20,25,27,30:B18,19,26", "30x23x16")],
+)
+def test_an_agent_judges_whole_moves(fen, best):
+    # Both routes start with the same jump. After only one, Black's last man must step to its death.
+    position = read(ENGLISH, fen)
+    assert set(position.moves) == {"30x23x14", "30x23x16"}
     analysis = Agent(ENGLISH, simulations=300).analyze(position)
-    assert analysis.move in position.moves
+    assert (analysis.move, analysis.value, analysis.proven) == (best, 1, True)
     assert set(analysis.policy) == set(position.moves)
     assert sum(analysis.policy.values()) == pytest.approx(1)
+
+
+def test_an_agent_proves_a_capture_that_wins():
     winning = Agent(RUSSIAN, simulations=50).analyze("W:WKa1:Bc3,f4")
     assert (winning.move[:5], winning.value, winning.proven) == ("a1xe5", 1, True)
