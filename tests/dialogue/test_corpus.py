@@ -13,6 +13,7 @@ from torch.utils.data import DataLoader
 
 from sparring import SparringError
 from sparring.apps.dialogue.corpus import Corpus
+from sparring.apps.dialogue.deals import Deal, Hand
 from sparring.apps.dialogue.formats import Example
 from sparring.apps.dialogue.teacher import Teacher
 from sparring.apps.dialogue.vocabulary import PAD, build_vocabulary
@@ -30,6 +31,10 @@ DEAL = (
     "</dialogue> <output> item0=1 item1=0 item2=0 item0=0 item1=3 item2=2 </output> "
     "<partner_input> 1 2 3 2 2 1 </partner_input>\n"
 )
+RAW_DEAL = (
+    "1 6 3 0 2 2 YOU: the book ? <eos> THEM: ok <eos> YOU: <selection> item0=1 item1=0 item2=0 "
+    "<eos> reward=6 agree 1 2 3 2 2 1\n"
+)
 EXPECTED = {
     PARLAI: [
         [
@@ -44,6 +49,7 @@ EXPECTED = {
     ],
     JSONL: [[Example("你好\u2028", ("hi",)), Example("bye")]] * 2,
     DEAL: [[Example("", ("the book ?",)), Example("ok", ("<selection>",))]],
+    RAW_DEAL: [[Example("", ("the book ?",)), Example("ok", ("<selection>",))]],
 }
 SAVED = {
     "clean": lambda text: text,
@@ -59,7 +65,9 @@ def corpus_of(folder, text):
 
 
 @pytest.mark.parametrize("saved", SAVED)
-@pytest.mark.parametrize("text", EXPECTED, ids=["parlai", "fbdialog", "conversations", "deal"])
+@pytest.mark.parametrize(
+    "text", EXPECTED, ids=["parlai", "fbdialog", "conversations", "deal", "raw"]
+)
 def test_each_format_reads_the_same_in_order_and_by_number(tmp_path, text, saved):
     corpus, episodes = corpus_of(tmp_path, SAVED[saved](text)), EXPECTED[text]
     assert [list(episode.examples) for episode in corpus.episodes()] == episodes
@@ -82,12 +90,56 @@ def test_each_format_reads_the_same_in_order_and_by_number(tmp_path, text, saved
         (DEAL.replace("item0=1", "item0=2"), "line 1 .*within the pool"),
         (DEAL.replace("</output>", ""), "line 1 .*</output> is missing"),
         ("\n\n", "holds no examples"),
+        (RAW_DEAL.replace("agree", "maybe"), "line 1 .dealornodeal.: .*agree or disagree"),
+        (PARLAI.replace("\t", "    "), "line 1 .*tabs, but there is none before labels"),
+        (PARLAI.replace("\tepisode", " episode"), "line 1 .*none before episode_done"),
+        (PARLAI.replace("\tepisode", "\\tepisode"), "line 1 .*none before episode_done"),
+        (PARLAI.replace("\treward", " reward"), "line 2 .*none before reward"),
+        (PARLAI.replace("\tlabel_", " label_"), "line 2 .*none before label_candidates"),
+        (PARLAI.replace("\tid", "  id").replace("\tepisode_done:False", ""), "none before id"),
+        (FBDIALOG.replace("\tyes", "    yes"), "line 4 .*spaces where a tab may belong"),
+        (FBDIALOG.replace("\t", " "), "line 4 .*No line .* has a tab and labels"),
+        ("1 0 1 1 3 3\n1 1 1 0 3 3\n", "No line .* has a tab and labels"),
+        ("1969 Moon\tyes\n1989 Wall\tno\n2001 Film\tyes\n", "do not count turns"),
+        (json.dumps([{"dialog": [TURNS]}]), "line 1 .conversations.: It is a JSON array"),
+        (json.dumps([{"dialog": [TURNS]}], indent=2), "It is a JSON array"),
+        (json.dumps({"dialog": [TURNS]}, indent=2), "Its JSON is spread over lines"),
+        ("\nquestion,answer\nhi,hello\n", "line 2: 'question,answer' is in none of the formats"),
+        ("[12:00] A: hi\n", "is in none of the formats"),
+        (PARLAI.encode("utf-16"), "line 1: It is not UTF-8"),
     ],
-    ids=range(12),
+    ids=range(29),
 )
 def test_a_malformed_line_is_named(tmp_path, text, cause):
     with pytest.raises(SparringError, match=f"corpus.txt.*{cause}"):
         corpus_of(tmp_path, text)
+
+
+def test_prose_that_names_a_field_is_still_prose(tmp_path):
+    text = "my text: context: your reward: 5, or an id: 7; set episode_done:True to end"
+    assert list(corpus_of(tmp_path, f"text:{text}\tlabels:ok")) == [Example(text, ("ok",))]
+
+
+def test_a_format_that_is_given_is_not_doubted(tmp_path):
+    (tmp_path / "story.txt").write_text("1 Once    upon\n2 a time\n")
+    assert list(Corpus(tmp_path / "story.txt", "fbdialog")) == [Example("Once    upon\na time")]
+
+
+@pytest.mark.parametrize(
+    ("ending", "outcome", "split"),
+    [
+        ("item0=1 item1=0 item2=2 <eos> reward=10 agree", "deal", (1, 0, 2)),
+        ("item0=1 item1=3 item2=2 <eos> reward=10 disagree", "disagree", None),
+        ("no agreement <eos> reward=no agreement agree", "no_agreement", None),
+        ("no agreement <eos> reward=no agreement disagree", "disagree", None),
+        ("disconnect <eos> reward=disconnect agree", "disconnect", None),
+    ],
+)
+def test_a_deal_without_tags_has_its_outcome(tmp_path, ending, outcome, split):
+    dialogue = "YOU: hi <eos> THEM: <selection>"
+    [episode] = corpus_of(tmp_path, f"1 6 3 0 2 2 {dialogue} {ending} 1 2 3 2 2 1").episodes()
+    hands = Hand((1, 3, 2), (6, 0, 2)), Hand((1, 3, 2), (2, 2, 1))
+    assert episode.deal == Deal(*hands, dialogue, outcome, split)
 
 
 def test_the_real_corpus_has_its_published_counts(data, sparring):

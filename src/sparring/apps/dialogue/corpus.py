@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from sparring.apps.dialogue.deals import Deal
-from sparring.apps.dialogue.formats import READERS, Example, Record, format_of
+from sparring.apps.dialogue.formats import READERS, Example, Record
+from sparring.apps.dialogue.guessing import confirming_fbdialog, format_of
 from sparring.errors import SparringError, unknown
 
 MAX_LINE = 1 << 24  # characters
@@ -33,7 +34,7 @@ class Corpus(Sequence[Example]):
             raise unknown("format", self.format, READERS)
         # For each record, where it starts in the file and the number of its first example.
         self._offsets, self._firsts, self.episode_count = array("q", [0]), array("q", [0]), 0
-        for record, end, starts in self._records():
+        for record, end, starts in self._records(guessed=not format):
             self._offsets.append(end)
             self._firsts.append(self._firsts[-1] + len(record.examples))
             self.episode_count += starts
@@ -76,7 +77,7 @@ class Corpus(Sequence[Example]):
             deal = record.deal if record.examples else deal
         yield Episode(tuple(examples), deal)
 
-    def _records(self) -> Iterator[tuple[Record, int, bool]]:
+    def _records(self, guessed: bool = False) -> Iterator[tuple[Record, int, bool]]:
         """Each with where it ends in the file, and whether it starts an episode."""
         self._require_unchanged()
         number, ends, closed = 0, [0, 0], True  # of the latest line, and of the one before
@@ -94,24 +95,34 @@ class Corpus(Sequence[Example]):
                     yield line
 
         with self._open() as file:
+            doubtful = guessed and self.format == "fbdialog"
+            source = confirming_fbdialog(lines(file)) if doubtful else lines(file)
             try:
-                for record in READERS[self.format](lines(file)):
+                for record in READERS[self.format](source):
                     starts = (closed or record.opens) and bool(record.examples)
                     yield record, ends[record.ahead], starts
                     closed = record.closes
-            except UnicodeError:
-                raise SparringError(f"{self.path}, line {number}: It is not UTF-8 text.") from None
             except ValueError as error:
-                raise SparringError(
-                    f"{self.path}, line {number} ({self.format}): {error}"
-                ) from None
+                raise self._fault(error, number, f" ({self.format})") from None
 
     def _open(self) -> TextIO:
         return self.path.open(encoding="utf-8", errors="surrogateescape", newline="")
 
     def _guess(self, file: TextIO) -> str:
         lines = map(_bare, iter(lambda: file.readline(MAX_LINE), ""))
-        return format_of(next(filter(str.strip, lines), ""))
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    line.encode()  # which fails if the bytes were not UTF-8
+                    return format_of(line)
+            except ValueError as error:
+                raise self._fault(error, number) from None
+        raise SparringError(f"{self.path} holds no examples.")
+
+    def _fault(self, error: ValueError, line: int, reading: str = "") -> SparringError:
+        if isinstance(error, UnicodeError):
+            return SparringError(f"{self.path}, line {line}: It is not UTF-8 text.")
+        return SparringError(f"{self.path}, line {line}{reading}: {error}")
 
     def _current_stamp(self) -> tuple[int, int]:
         status = self.path.stat()

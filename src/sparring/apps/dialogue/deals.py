@@ -57,10 +57,12 @@ class Deal:
         failures = {f"<{name}>": name for name in ("disagree", "no_agreement", "disconnect")}
         if output[:1] and output[0] in failures:
             return Deal(hand, partner, dialogue, failures[output[0]], None)
-        found = re.fullmatch(r"item0=(\d) item1=(\d) item2=(\d)( item\d=\d){3}", " ".join(output))
+        found = re.fullmatch(
+            r"item0=(\d) item1=(\d) item2=(\d)(( item\d=\d){3})?", " ".join(output)
+        )
         split = tuple(map(int, found.groups()[:3])) if found else None
         if split is None or min(hand.rest(split)) < 0:
-            raise ValueError("The output must be six counts within the pool, or a kind of failure.")
+            raise ValueError("The output must be counts within the pool, or a kind of failure.")
         return Deal(hand, partner, dialogue, "deal", split)
 
 

@@ -7,11 +7,26 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from sparring.apps.dialogue.deals import SELECTION, THEM, YOU, Deal, Hand
+from sparring.apps.dialogue.deals import END, SELECTION, THEM, YOU, Deal, Hand
 
 _FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
 _ESCAPES = {"\\t": "\t", "\\n": "\n", "__PIPE__": "|"}
 _DEAL_TAGS = ("input", "dialogue", "output", "partner_input")
+_LABELS = {"labels", "eval_labels"}
+# A field's name, found from its colon because that is quick. Those that also occur in prose count
+# only where a field's value follows, or a gap comes before.
+_FIELD_END = r"(?: \W{0,99}$ | \W{1,99}\w{1,99}: )"
+_FIELD_NAME = re.compile(
+    rf""": (?:
+        (?<=(episode_done):) (?= [ ]? \w{{0,9}} {_FIELD_END} )
+      | (?<=[ ](reward):) (?= -?[\d.]{{1,99}} {_FIELD_END} )
+      | (?<=[ ][ ](id):)
+      | (?<=\W(text):) | (?<=\W(labels):) | (?<=(eval_labels):)
+      | (?<=(label_candidates):) | (?<=(text_candidates):)
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+RAW_DEAL = re.compile(rf"\s*(\d+\s+){{6}}({YOU}|{THEM})")
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,7 @@ def read_parlai(lines: Iterable[str]) -> Iterator[Record]:
                 fault = "comes twice" if colon else "is not NAME:VALUE"
                 raise ValueError(f"The field {entry[:40]!r} {fault}.")
             fields[name] = value
+        _require_tabs(line, fields)
         labels = fields.pop("labels", None) or fields.pop("eval_labels", None)
         if "text" not in fields or labels is None:
             raise ValueError(f"The field {'labels' if 'text' in fields else 'text'} is missing.")
@@ -88,6 +104,7 @@ def read_fbdialog(lines: Iterable[str]) -> Iterator[Record]:
 
 def read_conversations(lines: Iterable[str]) -> Iterator[Record]:
     for line in lines:
+        _require_object(line)
         try:
             turns = [turn for turns in json.loads(line)["dialog"] for turn in turns]
             texts = [turn["text"] for turn in turns if turn.get("id") != "context"]
@@ -102,7 +119,7 @@ def read_conversations(lines: Iterable[str]) -> Iterator[Record]:
 
 def read_deals(lines: Iterable[str]) -> Iterator[Record]:
     for line in lines:
-        own, words, output, partner = (_tagged(line, tag) for tag in _DEAL_TAGS)
+        own, words, output, partner = _raw_parts(line) if RAW_DEAL.match(line) else _parts(line)
         starts = [at for at, word in enumerate(words) if word in (YOU, THEM)]
         if starts[:1] != [0] or words[-1] != SELECTION:
             raise ValueError(f"A dialogue starts with {YOU} or {THEM} and ends with {SELECTION}.")
@@ -120,15 +137,6 @@ READERS: dict[str, Reader] = {
     "conversations": read_conversations,
     "dealornodeal": read_deals,
 }
-
-
-def format_of(first_line: str) -> str:
-    line = first_line.lstrip()
-    if line.startswith("{"):
-        return "conversations"
-    if line.startswith("<input>"):
-        return "dealornodeal"
-    return "fbdialog" if re.match(r"\d+ ", line) else "parlai"
 
 
 def _paired(texts: list[str]) -> list[Example]:
@@ -157,3 +165,41 @@ def _tagged(line: str, tag: str) -> list[str]:
     if not closed:
         raise ValueError(f"<{tag}> ... </{tag}> is missing.")
     return inside.split()
+
+
+def _parts(line: str) -> list[list[str]]:
+    return [_tagged(line, tag) for tag in _DEAL_TAGS]
+
+
+def _raw_parts(line: str) -> list[list[str]]:
+    """The same parts of a line of the corpus as it was before it was split, which has no tags."""
+    talk, selection, rest = line.rpartition(SELECTION)
+    choice, _, ending = (part.split() for part in rest.partition(END))
+    words, verdict, partner = (talk + selection).split(), ending[-7:-6], ending[-6:]
+    if not selection or verdict not in (["agree"], ["disagree"]):
+        wanted = f"{SELECTION}, a choice, {END}, a reward, agree or disagree, and a context"
+        raise ValueError(f"A line without tags ends with {wanted}.")
+    if verdict == ["disagree"]:
+        choice = verdict
+    if choice in (["disagree"], ["disconnect"], ["no", "agreement"]):
+        choice = [f"<{'_'.join(choice)}>"]
+    return [words[:6], words[6:], choice, partner]
+
+
+def _require_tabs(line: str, fields: Mapping[str, str]) -> None:
+    """A field that has lost its tab would pass for the end of the field before it."""
+    if line.count(":") == len(fields):
+        return
+    for found in _FIELD_NAME.finditer(line):
+        name = found[found.lastindex or 0].lower()
+        if name not in fields and not (name in _LABELS and fields.keys() & _LABELS):
+            raise ValueError(f"Fields are separated by tabs, but there is none before {name}.")
+
+
+def _require_object(line: str) -> None:
+    """JSON is read a line at a time, so that a corpus need not fit in memory."""
+    wanted = "Put each conversation on one line, as JSON Lines"
+    if line.lstrip().startswith("["):
+        raise ValueError(f"It is a JSON array. {wanted}: jq -c '.[]' does that.")
+    if line.strip() == "{":
+        raise ValueError(f"Its JSON is spread over lines. {wanted}: jq -c . does that.")
