@@ -1,24 +1,28 @@
 """Training on two Ray nodes of one CPU each, beside two threads; then with one node killed.
 
-It starts both nodes on this machine, listening on loopback only.
+It starts both nodes on this machine, in a network namespace that has only loopback.
 """
 
 import argparse
 import os
 import pickle
+import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}  # loopback
+from isolation import ISOLATED, NO_NAMESPACE, can_isolate, is_isolated
+
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # loopback; Ray reads it as it loads
 
 import numpy as np
 from ray.cluster_utils import Cluster
 
 from sparring import train
 from sparring.learn.alphazero.selfplay import Recipe, new_log, new_table, play_table
+from sparring.learn.cluster import EMBEDDED
 from sparring.learn.run import Run
 from sparring.nets.evaluator import integer_evaluator
 from sparring.rules.compiled import rules_of
@@ -28,6 +32,8 @@ from sparring.search import tuning_for
 
 @contextmanager
 def two_nodes() -> Iterator[Cluster]:
+    assert is_isolated(), NO_NAMESPACE
+    os.environ.update(EMBEDDED)
     head = {"num_cpus": 1, "include_dashboard": False}
     cluster = Cluster(initialize_head=True, head_node_args=head, shutdown_at_exit=False)
     try:
@@ -55,7 +61,7 @@ def rates(game: str, minutes: float, folder: str, ray: str | None) -> np.ndarray
 def describe_costs(run: Run) -> None:
     """What one worker makes, and what the learner has to do with it."""
     rules, weights, settings = rules_of(run.game()), run.weights(), run.record().settings
-    evaluator = integer_evaluator(weights, 2, survey(rules).observations)
+    evaluator = integer_evaluator(weights, 2, survey(rules).typical)
     recipe = Recipe(*(settings[name] for name in Recipe._fields))
     table = new_table(rules, settings["slots"] // 2, 0), new_log(rules, 0)
     harvest = play_table(rules, evaluator, tuning_for(rules), recipe, 50_000, *table)
@@ -75,6 +81,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=1)
     minutes = parser.parse_args().minutes
+    if not is_isolated():
+        if not can_isolate():
+            print(f"Skipped. {NO_NAMESPACE}")
+            return
+        os.execvp(ISOLATED[0], [*ISOLATED, sys.executable, *sys.argv])
     with tempfile.TemporaryDirectory() as folder:
         games = {"connect-four": minutes, "negotiation": minutes / 3}
         threads = {game: rates(game, games[game], f"{folder}/{game}", None) for game in games}

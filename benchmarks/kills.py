@@ -13,7 +13,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sparring.learn.checkpoint import Progress
 from sparring.learn.run import Run
 
 
@@ -33,13 +32,13 @@ def kill_when(command: list, is_time: Callable[[float], bool]) -> float:
 
 
 def is_saving(run: Run) -> bool:
-    return (run.folder / "checkpoints/.partial").exists()
+    return any(run.folder.glob("checkpoints/*.partial"))
 
 
 def require_whole(run: Run) -> None:
     iterations = [line["iteration"] for line in run.metrics()]
     assert iterations == list(range(1, len(iterations) + 1)), "a gap or a repeat in the metrics"
-    assert len(iterations) >= Progress.of(run).iteration
+    assert len(iterations) >= run.progress().iteration
     assert not run.damaged()
 
 
@@ -50,7 +49,7 @@ def torment(words: list[str], kills: int, seed: int) -> tuple[int, float]:
         run = Run(folder)
         command = [sys.executable, "-m", "sparring", *words, "--out", folder, "--threads=1"]
         for number in range(kills):
-            before, delay = Progress.of(run).seconds, chooser.uniform(0, 35)
+            before, delay = run.progress().seconds, chooser.uniform(0, 35)
             stale = is_saving(run)  # what the last kill left is no sign of a save
 
             def is_time(seconds: float, delay=delay, aimed=number % 3 == 0 and not stale) -> bool:
@@ -59,11 +58,11 @@ def torment(words: list[str], kills: int, seed: int) -> tuple[int, float]:
             seconds = kill_when([*command, "--minutes=60"], is_time)
             require_whole(run)
             in_saves += is_saving(run) and not stale
-            losses.append(seconds - (Progress.of(run).seconds - before))
-        minutes = f"--minutes={Progress.of(run).seconds / 60 + 0.05}"
+            losses.append(seconds - (run.progress().seconds - before))
+        minutes = f"--minutes={run.progress().seconds / 60 + 0.05}"
         subprocess.run([*command, minutes], check=True, capture_output=True)
         require_whole(run)
-        assert Progress.of(run).finished
+        assert run.progress().finished
         assert len(list((run.folder / "checkpoints").iterdir())) <= 2
     return in_saves, max(losses)
 

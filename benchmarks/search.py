@@ -47,7 +47,7 @@ def self_play_rates(
     recipe = Recipe(simulations, noise=0.25, opening=0, wander=1.0, trace=0.8)
     evaluator = exact_evaluator(weights, 2)
     if precision == "int8":
-        evaluator = integer_evaluator(weights, 2, survey(rules).observations)
+        evaluator = integer_evaluator(weights, 2, survey(rules).typical)
     assert evaluator.precision == precision
 
     def measure(seconds: float) -> Rates:
@@ -80,7 +80,7 @@ def compare_lone(game: Game, simulations: int, **size: int) -> None:
     roots = Batch(state=states, ply=np.full(192, 8), stream=np.ones((192, 1), np.uint64))
     agent = Agent(game, DirectNetwork(weights, 2), simulations, threads=1)
     tuning = tuning_for(rules, simulations)
-    batched = integer_evaluator(weights, 2, survey(rules).observations)
+    batched = integer_evaluator(weights, 2, survey(rules).typical)
 
     def rate(evaluator, work: Callable[[], object]) -> float:
         total = search(rules, evaluator, roots, simulations, tuning).simulations.sum()

@@ -1,10 +1,13 @@
 """Matches credit the right agent, and say how much they prove."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from conftest import TINY
 from toys import DRAW, LOSS, WIN, Choice, Die, dealt_nim, nim, tree_game
 
-from sparring import Agent, SparringError, match
+from sparring import Agent, SparringError, match, train
 from sparring.data import Batch
 from sparring.learn.agent import RandomPlayer
 from sparring.learn.arena import play_games
@@ -59,7 +62,8 @@ def test_a_hundred_games_differ_and_an_agent_draws_level_with_itself(connect_fou
     result = match("connect-four", [agent, agent], games=100)
     assert (result.scores, result.games) == ([0.5, 0.5], 100)
     assert 45 <= result.distinct <= 50
-    assert result.intervals[0] == pytest.approx((0.404, 0.596), abs=0.005)  # Wilson, 50 of 100
+    low, high = result.intervals[0]
+    assert 0.403 < low < 0.42 and 0.58 < high < 0.597  # Wilson's for 50 of 100, less for draws
 
 
 def test_repeats_of_one_game_do_not_narrow_the_interval(tic_tac_toe_run):
@@ -113,3 +117,30 @@ def test_more_agents_than_seats_all_meet_and_are_rated():
     assert sum(result.scores) == pytest.approx(1.5)
     assert np.argsort(result.elo).tolist() == [1, 0, 2]
     assert result.elo_intervals[1][1] < result.elo[0] < result.elo_intervals[2][0]
+
+
+def test_intervals_of_graded_results_hold_the_truth_and_are_no_wider_than_students():
+    results, odds = np.array([0.1, 0.15, 0.2, 0.3]), np.array([0.3, 0.4, 0.2, 0.1])
+    game = tree_game(Choice(0, [Die([(each,) for each in results], odds=list(odds))]), seats=1)
+    scores = (1 + results) / 2
+    truth, deviation = scores @ odds, np.sqrt(np.cov(scores, aweights=odds, ddof=0))
+    lows, highs = np.array([match(game, ["random"], seed=n).intervals[0] for n in range(200)]).T
+    assert ((lows < truth) & (truth < highs)).mean() == pytest.approx(0.95, abs=0.035)
+    assert np.mean(highs - lows) == pytest.approx(2 * 1.98 * deviation / 10, rel=0.1)
+
+
+def test_games_that_share_their_luck_and_their_result_count_once():
+    game = tree_game(Choice(0, [Die([(1, 1), (-1, -1)])]))
+    low, high = match(game, ["random", "random"], games=2000).intervals[0]
+    assert high - low == pytest.approx(2 * 1.96 * 0.5 / np.sqrt(1000), rel=0.05)
+
+
+def test_a_games_own_measures_are_given_for_each_agent_and_in_training(tmp_path):
+    def measure(state, out):
+        out[0] = 10 * state.node
+
+    game = tree_game(Choice(0, [(-1,), (1,)]), seats=1)
+    game = replace(game, measures=["tens"], measure=measure)
+    assert match(game, [Always(0), Always(1)]).measures == {"tens": [10, 20]}
+    evaluation = train(game, out=tmp_path, settings=TINY | {"iterations": 8}, quiet=True).evaluation
+    assert (evaluation["tens"], evaluation["alone"]["score"]) == (20, 1)

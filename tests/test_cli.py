@@ -10,10 +10,12 @@ import subprocess
 import sys
 import time
 
+import onnx
 import pytest
 from toys import DRAW, LOSS, WIN, Choice, Die, tree_game
 
 from sparring import Agent
+from sparring.cli.shared import quoted
 from sparring.cli.table import play_against
 from sparring.learn.run import Run
 
@@ -204,3 +206,36 @@ def test_a_terminal_shows_that_a_job_without_a_measure_is_under_way():
                 break
         process.communicate(b"\n")
     assert b"Working" in shown
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("export RUN model.onnx", "model.onnx"),
+        ("report RUN --out .", "report.html"),
+        ("report RUN --out .", "report.png"),
+        ("play RUN --save rules.py", "rules.py"),
+        ("play RUN --save notes.txt", "notes.txt"),
+    ],
+)
+def test_a_command_writes_over_its_own_files_and_no_others(
+    sparring, connect_four_run, tmp_path, command, name
+):
+    words = [connect_four_run.run if word == "RUN" else word for word in command.split()]
+    (tmp_path / name).write_text("import mine\n")
+    code, _, errors = sparring(*words, typed="4\n")
+    assert (code, name in errors) == (2, True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["import mine\n"]
+    (tmp_path / name).unlink()
+    assert [sparring(*words, typed="4\n")[0] for _ in range(2)] == [0, 0]
+
+
+def test_another_tools_model_is_not_replaced(sparring, connect_four_run, tmp_path):
+    onnx.save(onnx.helper.make_model(onnx.helper.make_graph([], "main", [], [])), "model.onnx")
+    assert "did not write it" in sparring("export", connect_four_run.run, "model.onnx")[2]
+
+
+def test_a_suggested_command_is_quoted_for_the_systems_shell(monkeypatch):
+    assert quoted("my runs/a") == "'my runs/a'"
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert (quoted(r"runs\a"), quoted(r"my runs\a&b")) == (r"runs\a", r'"my runs\a&b"')

@@ -1,6 +1,7 @@
 """Whatever happens to a run, its last good checkpoint is not lost."""
 
 import errno
+import itertools
 import os
 import random
 import shutil
@@ -14,8 +15,8 @@ from test_training import after_iteration, files, learned, tiny
 
 from sparring import Agent, SparringError
 from sparring.learn import schedule
-from sparring.learn.checkpoint import Progress
 from sparring.learn.run import Run
+from sparring.nets.network import Network
 
 SAVING_ALWAYS = (
     "from sparring.learn import schedule; schedule._SAVE_SECONDS = 0; "
@@ -42,7 +43,7 @@ def test_a_run_that_is_killed_ends_as_one_that_never_was(command, sparring, tmp_
     ):
         kill_when([sys.executable, "-c", SAVING_ALWAYS, *words, "killed"], is_time)
         require_whole(run)
-    assert late - 1 <= Progress.of(run).iteration < 12
+    assert late - 1 <= run.progress().iteration < 12
     for out in ("killed", "whole"):
         code, _, errors = sparring(*words, out)
         assert code == 0, errors
@@ -112,7 +113,7 @@ def test_a_loss_that_becomes_nan_leaves_the_last_checkpoint(tmp_path, monkeypatc
     after_iteration(monkeypatch, 1, blow_up)
     with pytest.raises(SparringError, match="NaN"):
         tiny(tmp_path, iterations=5)
-    assert Progress.of(Run(tmp_path)).iteration == 1
+    assert Run(tmp_path).progress().iteration == 1
     assert -1 <= Agent.load(tmp_path).analyze().value <= 1
 
 
@@ -142,9 +143,59 @@ def test_a_lifetime_run_at_format_1_opens_and_resumes(tmp_path, sparring):
     shutil.copytree(Path(__file__).parent / "runs/format-1-lifetime", tmp_path / "run")
     fight = "--defender=cr90 a", "--attack=isd ii:front:close", "--dice=4 red double"
     assert sparring("armada", "advise", *fight, "--run=run")[0] == 0
-    stored = Progress.of(Run("run"))
+    stored = Run("run").progress()
     longer = f"--set=iterations={stored.iteration + 1}"
     assert sparring("armada", "train-lifetime", "--out=run", longer)[0] == 0
-    resumed = Progress.of(Run("run"))
+    resumed = Run("run").progress()
     assert resumed.games > stored.games
     assert resumed.evaluation == pytest.approx(stored.evaluation, abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["replay.npz", "games.npz", "optimizer.safetensors"])
+@pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_bytes(b"x")])
+def test_a_whole_network_trains_on_without_the_rest(whole, tmp_path, sparring, name, spoil):
+    run = Run(shutil.copytree(whole, tmp_path / "run"))
+    for checkpoint in run.checkpoints():
+        spoil(checkpoint / name)
+    code, _, errors = sparring("train", "connect-four", "--out=run", "--set=iterations=3")
+    assert (code, f"000002/{name} is missing or damaged" in errors) == (0, True)
+    assert run.metrics()[:2] == Run(whole).metrics()
+    assert run.progress().iteration == 3
+
+
+@pytest.mark.parametrize("line", [b'{"iteration": 1, "sec', b"\0\xff", b"", b"[]", b'{"a": 1}'])
+def test_a_broken_line_of_the_metrics_is_left_out(whole, tmp_path, sparring, line):
+    run = Run(shutil.copytree(whole, tmp_path / "run"))
+    _, second = (path := run.folder / "metrics.jsonl").read_bytes().splitlines()
+    path.write_bytes(b"\n".join([line, second, b""]))
+    assert sparring("report", "run")[0] == 0
+    assert tiny(run.folder, iterations=3).finished
+    assert [line["iteration"] for line in run.metrics()] == [2, 3]
+
+
+@pytest.mark.parametrize("fault", [TypeError, KeyError])
+def test_a_fault_of_our_own_is_not_called_damage(whole, tmp_path, monkeypatch, fault):
+    def load(*_):
+        raise fault
+
+    monkeypatch.setattr(Network, "load", load)
+    with pytest.raises(fault):
+        tiny(shutil.copytree(whole, tmp_path / "run"), iterations=3)
+
+
+def test_files_that_another_program_holds_delay_a_save_and_outlast_pruning(tmp_path, monkeypatch):
+    replace, refusals = Path.replace, itertools.cycle([True, False])
+
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "The file is being used by another process")
+
+    monkeypatch.setattr(schedule, "_SAVE_SECONDS", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Path, "replace", lambda *paths: (refuse if next(refusals) else replace)(*paths)
+        )
+        patch.setattr(Path, "rename", refuse)
+        assert tiny(tmp_path, iterations=4).finished
+    assert len(Run(tmp_path).checkpoints()) == 4
+    tiny(tmp_path, iterations=5)
+    assert len(list((tmp_path / "checkpoints").iterdir())) == 2

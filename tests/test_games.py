@@ -12,9 +12,9 @@ from sparring import Position, SparringError, load_game
 from sparring.games.loading import BUILT_IN
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import rules_of
+from sparring.rules.identity import fingerprint
 from sparring.rules.perft import perft
 from sparring.rules.reading import read_all
-from sparring.rules.survey import survey
 
 
 def children(rules, states):
@@ -85,7 +85,7 @@ def test_symmetries_commute_with_play(name, count):
 
 
 def test_the_fingerprints_that_runs_store_do_not_change():
-    fingerprints = {name: survey(rules_of(load_game(name))).fingerprint for name in BUILT_IN}
+    fingerprints = {name: fingerprint(rules_of(load_game(name))) for name in BUILT_IN}
     assert fingerprints == {
         "armada": "7f7821096500b26c",
         "checkers": "93bf21df49f3d1a7",

@@ -1,5 +1,6 @@
 """The evaluators against torch, and the optimiser against linear algebra."""
 
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from functools import partial
 
@@ -25,6 +26,10 @@ from sparring.search import Tuning, search
 BOARDS = (np.random.default_rng(0).random((500, 20)) < 0.3).astype(np.float32)
 
 
+def typical(boards, legal=(1, 1, 1, 1, 1)):
+    return Batch(observation=boards, legal=np.tile(np.array(legal, bool), (len(boards), 1)))
+
+
 def network(features=48, blocks=2, typical=BOARDS):
     made = Network(Shape(inputs=20, actions=5, seats=3, features=features, width=32, blocks=blocks))
     made.standardise(typical)
@@ -38,7 +43,7 @@ def test_both_graphs_compute_what_torch_does(features, blocks):
     assert Shape.of(original.weights(), 3) == original.shape
     with torch.no_grad():
         logits, values = original(torch.tensor(BOARDS))
-    rough = integer_evaluator(original.weights(), 3, BOARDS)
+    rough = integer_evaluator(original.weights(), 3, typical(BOARDS))
     assert rough.precision == "int8"
     for evaluator, tolerance in [(exact_evaluator(original.weights(), 3), 1e-4), (rough, 0.1)]:
         assert evaluator(BOARDS)[0] == pytest.approx(logits.numpy(), abs=tolerance)
@@ -87,13 +92,44 @@ def test_the_squared_relu_has_the_gradient_that_autograd_finds():
 
 
 def test_an_int8_row_does_not_depend_on_its_batch():
-    evaluator = integer_evaluator(network().weights(), 3, BOARDS)
+    evaluator = integer_evaluator(network().weights(), 3, typical(BOARDS))
     assert np.array_equal(evaluator(BOARDS)[0][:7], evaluator(BOARDS[:7])[0])
 
 
 def test_int8_is_not_used_where_bytes_would_lose_the_inputs():
     mixed = BOARDS * np.float32([10_000] + [1] * 19)
-    assert integer_evaluator(network(typical=mixed).weights(), 3, mixed).precision == "fp32"
+    assert (
+        integer_evaluator(network(typical=mixed).weights(), 3, typical(mixed)).precision == "fp32"
+    )
+
+
+def test_int8_is_judged_by_the_legal_moves_alone():
+    weights, positions = network().weights(), typical(BOARDS, legal=(1, 1, 0, 0, 0))
+    # Two moves that differ by less than int8 can tell, and are magnified.
+    twins = np.tile(1000 * weights["head.weight"][0], (2, 1))
+    twins[1] += weights["head.weight"][1]
+    for pair, others, precision in [([0, 1], [2, 3], "fp32"), ([2, 3], [0, 1], "int8")]:
+        changed = {name: array.copy() for name, array in weights.items()}
+        changed["head.weight"][pair] = twins
+        changed["head.bias"][pair], changed["head.bias"][others] = 0, 0
+        changed["head.bias"][2:4] += 10_000  # so that, unmasked, the illegal ones are all there is
+        assert integer_evaluator(changed, 3, positions).precision == precision
+
+
+def test_seeding_a_network_leaves_every_other_random_state_alone(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda seed: pytest.fail("a GPU is seeded"))
+    before = torch.get_rng_state()
+    assert np.array_equal(network().weights()["stem.bias"], network().weights()["stem.bias"])
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_a_thread_keeps_its_stream_from_one_network_to_the_next(monkeypatch):
+    made, stream = [], torch.cpu.Stream
+    monkeypatch.setattr(torch.cpu, "Stream", lambda: made.append(stream()) or made[-1])
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(3):
+            pool.submit(DeviceEvaluator(network().weights(), 3, "cpu"), BOARDS).result()
+    assert len(made) == 1
 
 
 @pytest.mark.parametrize("shape", [(16, 48), (48, 16)])

@@ -13,6 +13,7 @@ from test_training import after_iteration, learned
 from toys import DRAW, LOSS, WIN, Choice, Die, dealt_nim, nim, tree_game
 
 from sparring import Agent, SparringError, export, load_game, train
+from sparring.learn.ppo import trainer
 from sparring.learn.ppo.choices import (
     Lesson,
     choose,
@@ -133,6 +134,17 @@ def test_train_picks_ppo_for_hidden_information_and_it_learns_nim(tmp_path):
         "2",
         "1",
     ]
+
+
+def test_without_a_critic_the_value_loss_counts_once(tmp_path, monkeypatch):
+    seen, losses = [], trainer.Ppo._losses
+    monkeypatch.setattr(trainer, "policy_gradient", lambda logits, *_: (0 * logits, 0.0))
+    monkeypatch.setattr(trainer.Ppo, "_losses", lambda *a: seen.append(losses(*a)) or seen[-1])
+    settings = {"learner": "ppo", "iterations": 1, "moves": 100}
+    train("tic-tac-toe", out=tmp_path, settings=settings, quiet=True)
+    minimised, _, reported = seen[-1]
+    assert minimised.item() == pytest.approx(reported)
+    assert reported > 1
 
 
 def test_search_can_use_a_network_that_ppo_trained(tmp_path):

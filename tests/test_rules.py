@@ -14,6 +14,7 @@ from sparring import CHANCE, Agent, Position, SparringError, check, load_game, m
 from sparring.errors import RulesError
 from sparring.games import connect_four
 from sparring.rules.compiled import rules_of
+from sparring.rules.identity import fingerprint
 from sparring.rules.perft import perft
 from sparring.rules.survey import survey
 
@@ -69,15 +70,15 @@ def test_an_edit_to_a_constant_in_another_file_takes_effect(rules_file):
     rules_file.with_name("helpers.py").write_text(HELPERS.replace("= 1", "= 2"))
     after = load_game(rules_file)
     assert after_one_move(after) == "round=1, size=4"
-    assert survey(rules_of(after)).fingerprint != survey(rules_of(before)).fingerprint
+    assert fingerprint(rules_of(after)) != fingerprint(rules_of(before))
 
 
 def test_a_refactoring_keeps_the_fingerprint(rules_file):
-    before = survey(rules_of(load_game(rules_file)))
+    before = rules_of(load_game(rules_file))
     rules_file.write_text("# Tidied.\n" + RULES.replace('"i8"', '"i2"'))
-    after = survey(rules_of(load_game(rules_file)))
-    assert after.fingerprint == before.fingerprint
-    assert after.encoding != before.encoding
+    after = rules_of(load_game(rules_file))
+    assert fingerprint(after) == fingerprint(before)
+    assert survey(after).encoding != survey(before).encoding
 
 
 @pytest.mark.parametrize(

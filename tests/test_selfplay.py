@@ -12,7 +12,7 @@ from sparring.learn.alphazero.memory import Memory
 from sparring.learn.alphazero.selfplay import Recipe
 from sparring.learn.alphazero.workers import SelfPlay
 from sparring.learn.crew import Crew
-from sparring.learn.schedule import Deadline
+from sparring.learn.deadlines import Deadline
 from sparring.rules.compiled import rules_of
 from sparring.search import Tuning
 
@@ -50,6 +50,12 @@ def test_a_target_mixes_the_search_value_with_what_followed():
     game = tree_game(Choice(0, [Choice(0, [Choice(0, [WIN])])]))
     examples, _ = play(game, moves=3, recipe=RECIPE._replace(simulations=1, trace=0.5))
     assert examples.value[:, 0].tolist() == [0.25, 0.5, 1]  # only the last search sees the win
+
+
+def test_the_result_reaches_the_target_of_a_last_move_that_search_has_not_proven():
+    game, recipe = tree_game(Choice(0, [(-0.8,)] * 6), seats=1), RECIPE._replace(wander=0)
+    examples, _ = play(game, moves=1, recipe=recipe._replace(simulations=2, trace=0.75))
+    assert examples.value.tolist() == [[pytest.approx(0.75 * -0.8 + 0.25 * 0)]]
 
 
 def test_the_policy_target_leans_to_better_values_and_drops_lost_moves():

@@ -12,7 +12,8 @@ from toys import DRAW, LOSS, WIN, Choice, Die, tree_game
 
 from sparring import Agent, Position, SparringError, train
 from sparring.learn import schedule
-from sparring.learn.checkpoint import Progress
+from sparring.learn.checkpoint import NETWORK, read_weights
+from sparring.learn.progress import Progress
 from sparring.learn.run import Run
 from sparring.learn.settings import Settings
 from sparring.learn.training import Interrupted
@@ -103,7 +104,7 @@ def test_ctrl_c_saves_and_the_run_goes_on_as_if_it_had_not_stopped(
     with pytest.raises(Interrupted) as interruption:
         tiny(tmp_path, iterations=4, batch_size=512)
     assert not interruption.value.training.finished
-    assert Progress.of(Run(tmp_path)).iteration == 2
+    assert Run(tmp_path).progress().iteration == 2
     assert train("connect-four", out=tmp_path, threads=2, quiet=True).finished
     assert learned(tmp_path) == four_iterations
 
@@ -122,7 +123,7 @@ def test_a_finished_run_is_left_alone_and_a_larger_budget_extends_it(tmp_path):
     assert train("tic-tac-toe", 0.1, tmp_path, threads=1, quiet=True).games > first.games
     iterations = [line["iteration"] for line in Run(tmp_path).metrics()]
     assert iterations == list(range(1, len(iterations) + 1))
-    progress = Progress.of(Run(tmp_path))
+    progress = Run(tmp_path).progress()
     assert 0 < progress.schedule_steps < progress.steps  # the learning rate started over
 
 
@@ -134,7 +135,7 @@ def test_a_much_larger_budget_trains_a_larger_network_from_the_stored_positions(
     after_iteration(monkeypatch, 4, lambda: os.kill(os.getpid(), signal.SIGINT))
     with pytest.raises(Interrupted):
         train("tic-tac-toe", out=tmp_path, settings={"iterations": 2000}, quiet=True)
-    assert Run(tmp_path).weights()["stem.weight"].size > small.size
+    assert read_weights(Run(tmp_path).current() / NETWORK)["stem.weight"].size > small.size
     first, *_, third, fourth = Run(tmp_path).metrics()
     assert fourth["steps"] - third["steps"] > 2 * first["steps"]
     assert fourth["value_loss"] < first["value_loss"]
@@ -169,7 +170,7 @@ def test_train_never_overwrites_other_things(tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     tiny(tmp_path)
     record = tmp_path / "run.toml"
-    record.write_text(record.read_text().replace("format = 1", "format = 2"))
+    record.write_text(record.read_text().replace("format = 2", "format = 3"))
     with pytest.raises(SparringError, match="newer version"):
         Agent.load(tmp_path)
 
@@ -177,7 +178,7 @@ def test_a_newer_format_is_refused(tmp_path):
 def test_a_run_at_format_1_opens_and_resumes(tmp_path):
     shutil.copytree(Path(__file__).parent / "runs/format-1", tmp_path / "run")
     assert Agent.load(tmp_path / "run", simulations=0).move("1425") == "3"
-    stored = Progress.of(Run(tmp_path / "run"))
+    stored = Run(tmp_path / "run").progress()
     longer = {"iterations": stored.iteration + 1}
     assert (
         train("tic-tac-toe", out=tmp_path / "run", settings=longer, quiet=True).games > stored.games
@@ -213,7 +214,7 @@ def test_a_run_finds_its_own_rules_and_refuses_others(tmp_path, monkeypatch):
 def test_a_ppo_run_at_format_1_opens_and_resumes(tmp_path):
     shutil.copytree(Path(__file__).parent / "runs/format-1-ppo", tmp_path / "run")
     assert Agent.load(tmp_path / "run").move("7; 4").startswith("keep")
-    stored = Progress.of(Run(tmp_path / "run"))
+    stored = Run(tmp_path / "run").progress()
     longer = {"iterations": stored.iteration + 1}
     resumed = train("negotiation", out=tmp_path / "run", settings=longer, quiet=True)
     assert resumed.evaluation["joint_share"] == pytest.approx(

@@ -1,6 +1,7 @@
 """`sparring serve`, started as a user starts it, and asked as the pages ask it."""
 
 import json
+import mimetypes
 import os
 import random
 import shutil
@@ -12,13 +13,15 @@ from dataclasses import replace
 import httpx
 import psutil
 import pytest
+from fastapi.testclient import TestClient
 
 from sparring import Agent, Grid, Position, SparringError, check, load_game
 from sparring.apps.armada.scenario import Scenario
 from sparring.games.armada.sheets import load_ships
 from sparring.learn.run import Run
 from sparring.rules.board import board_of
-from sparring.web.server import _addresses
+from sparring.web.catalogue import Catalogue
+from sparring.web.server import _addresses, application
 
 FIGHT = {"defender": "cr90 a", "attacks": ["isd ii:front:medium"], "criticals": False}
 LONG_FIGHT = {"defender": "isd ii", "attacks": ["mc80 assault:left:medium"] * 3, "rounds": 6}
@@ -246,3 +249,9 @@ def test_a_moves_last_click_is_where_its_piece_arrives(name):
 def test_check_finds_a_mistake_in_a_grid(grid, cause):
     with pytest.raises(SparringError, match=cause):
         check(replace(load_game("tic-tac-toe"), grid=grid), 20)
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_says():
+    mimetypes.add_type("text/plain", ".js")  # as some programs leave the registry of Windows
+    client = TestClient(application(Catalogue([]), []), "http://localhost")
+    assert client.get("/board.js").headers["content-type"].startswith("text/javascript")

@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from sparring.games.loading import load_game
     from sparring.learn.agent import Agent
     from sparring.learn.arena import match
+    from sparring.learn.checking import check
     from sparring.learn.export import export
     from sparring.learn.training import train
     from sparring.rules import CHANCE, DEAL, Game, Grid, Part, Position
-    from sparring.rules.check import check
     from sparring.rules.playouts import playouts
 
 __all__ = [
@@ -40,7 +40,7 @@ _HOMES = {
     "Agent": "learn.agent",
     "Env": "envs.batched",
     "SparringError": "errors",
-    "check": "rules.check",
+    "check": "learn.checking",
     "export": "learn.export",
     "load_game": "games.loading",
     "match": "learn.arena",

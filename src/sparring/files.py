@@ -1,14 +1,16 @@
 """Reading within a limit, and writing so that a crash leaves the old content or the new."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from sparring.errors import SparringError
 
 PARTIAL = ".partial"
+_PAUSES = (0.01, 0.05, 0.25, 0.5, 1.0, 2.0)  # seconds between attempts to rename
 
 
 def read_limited(path: Path, most: int) -> bytes:
@@ -28,6 +30,24 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        rename(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def rename(source: Path, target: Path) -> None:
+    """Patiently, since Windows refuses while a reader or a virus scanner has either one open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
+
+
+def require_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
+    """Raise if writing there would destroy something that Sparring did not write."""
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
+        raise SparringError(
+            f"{path} exists, and Sparring did not write it. Move it, or choose another place."
+        )

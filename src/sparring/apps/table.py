@@ -2,15 +2,16 @@
 
 import secrets
 from datetime import date
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from sparring.apps.pdn import GAME_TYPES, game_text
+from sparring.apps.pdn import GAME_TYPES, game_text, read_text, review
 from sparring.errors import SparringError
 from sparring.learn.agent import Agent
 from sparring.native.streams import new_streams
-from sparring.rules import Position
+from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
 
 
@@ -84,7 +85,7 @@ class Table:
             return f"The game is over. You score {scores[0]:g}."
         best_rival = max(scores[:seat] + scores[seat + 1 :])
         verdict = ("You lose", "A draw", "You win")[1 + int(np.sign(scores[seat] - best_rival))]
-        return f"{verdict}. Results by seat: {', '.join(f'{score:g}' for score in scores)}."
+        return f"{verdict}. Results by seat: {', '.join(f'{score + 0:g}' for score in scores)}."
 
     def record(self) -> str:
         """Checkers as PDN, and any other game as a line of moves."""
@@ -94,3 +95,17 @@ class Table:
         colours = ["White", "Black"] if self._start.text.startswith("W") else ["Black", "White"]
         players = {colours[self.seat]: "Human", colours[1 - self.seat]: "Sparring"}
         return game_text(self._start, moves, {"Date": f"{date.today():%Y.%m.%d}", **players})
+
+
+def holds_games(game: Game, file: Path) -> bool:
+    """Whether a `record` may be added to the file: it is blank, or starts with such a game."""
+    try:
+        text = read_text(file).removeprefix("\ufeff")
+        if game.name in GAME_TYPES and text.strip():
+            first = next(review(game, text))
+            return bool(first.moves or (first.tags and not first.error))
+        lines = (line.partition("#")[0].strip() for line in text.splitlines())
+        first_line = next(filter(None, lines), "")
+        return bool(Position.read(game, first_line))
+    except SparringError:
+        return False

@@ -1,7 +1,6 @@
 """`sparring armada`."""
 
 import csv
-import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -18,6 +17,7 @@ from sparring.cli.shared import (
     Threads,
     parse,
     program,
+    quoted,
     show,
 )
 
@@ -232,7 +232,7 @@ def train_lifetime(
         {"run": str(out), **progress.model_dump(include={"seconds", "evaluation", "finished"})},
         f"{progress.games:,} fights in {progress.seconds:.0f} s; "
         f"{describe_evaluation(progress.evaluation)}\n"
-        f"To use it: {program()} armada advise --run {shlex.quote(str(out))} ...",
+        f"To use it: {program()} armada advise --run {quoted(out)} ...",
     )
 
 

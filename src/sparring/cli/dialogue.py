@@ -1,6 +1,5 @@
 """`sparring dialogue`."""
 
-import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -17,6 +16,7 @@ from sparring.cli.shared import (
     Threads,
     parse,
     program,
+    quoted,
     show,
 )
 
@@ -72,17 +72,18 @@ def train(
 ) -> None:
     """Learn to negotiate from Deal or No Deal dialogues, or resume or extend a run."""
     from sparring.apps.dialogue.training import train_dialogue
+    from sparring.learn.course import describe_stop
     from sparring.learn.display import describe_evaluation
 
     settings = parse(assignments)
     done = train_dialogue(file, valid, minutes, out, seed=seed, threads=threads, settings=settings)
     if not done.finished:
-        print("Interrupted and saved. The same command resumes.", file=sys.stderr)
+        print(describe_stop(done), file=sys.stderr)
     show(
         as_json,
         {"run": str(out), **done.evaluation, "seconds": done.seconds, "finished": done.finished},
         f"{done.games:,} dialogues, {done.seconds:.0f} s; {describe_evaluation(done.evaluation)}\n"
-        f"To talk to it: {program()} dialogue chat {shlex.quote(str(out))}",
+        f"To talk to it: {program()} dialogue chat {quoted(out)}",
     )
 
 

@@ -23,11 +23,15 @@ def grid(
 ) -> None:
     """Train every channel with every reward, print the table and plot it. It can be resumed."""
     from sparring.apps.negotiation.grid import plot, run_grid, table
-    from sparring.files import replacing
-    from sparring.learn.report import png
+    from sparring.files import replacing, require_replaceable
+    from sparring.learn.report import is_our_picture, png
 
+    picture = out.expanduser() / "grid.png"
+    # A grid that has begun has a picture of its own already.
+    begun = any(picture.parent.glob("*/run.toml"))
+    require_replaceable(picture, lambda path: begun or is_our_picture(path))
     cells = list(run_grid(out, minutes, seeds, threads, parse(assignments)))
-    with replacing(out.expanduser() / "grid.png") as file:
+    with replacing(picture) as file:
         file.write(png(plot(cells)))
     print(f"Wrote {out / 'grid.png'}.", file=sys.stderr)
     if not as_json:

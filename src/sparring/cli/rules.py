@@ -1,6 +1,5 @@
 """The commands about a game's rules."""
 
-import shlex
 from dataclasses import asdict
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from sparring.cli.shared import (
     GameName,
     parse,
     program,
+    quoted,
     show,
 )
 
@@ -50,7 +50,7 @@ def new(name: Annotated[str, Argument(help="The game's name, and its file's.")])
     """Write NAME.py: a small, working game to turn into your own."""
     from sparring.games.loading import new_game
 
-    file = shlex.quote(str(new_game(name)))
+    file = quoted(new_game(name))
     print(f"Wrote {file}. Edit it, and then:")
     print(f"  {program()} check {file}\n  {program()} train {file} --minutes 1")
 
@@ -65,8 +65,8 @@ def check(
 ) -> None:
     """Play random games, plain and compiled, and explain any mistake in the rules."""
     from sparring.games.loading import load_game
+    from sparring.learn.checking import check as examine
     from sparring.learn.display import Display, announcing_compilation
-    from sparring.rules.check import check as examine
 
     with announcing_compilation(), Display():
         loaded = load_game(game, **parse(assignments))

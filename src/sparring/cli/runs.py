@@ -1,6 +1,5 @@
 """The commands that make or use a trained agent."""
 
-import shlex
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -20,6 +19,7 @@ from sparring.cli.shared import (
     Threads,
     parse,
     program,
+    quoted,
     show,
 )
 
@@ -59,14 +59,14 @@ def train(
         )
     except training.Interrupted as interruption:
         result = interruption.training
-        print("Interrupted and saved. The same command resumes.", file=sys.stderr)
+        print(interruption, file=sys.stderr)
+    advice = f"\nTo play it: {program()} play {quoted(result.run)}"
     record = {name: value for name, value in vars(result).items() if name != "game"}
     show(
         as_json,
         record | {"run": str(result.run)},
         f"{result.games:,} games and {result.positions:,} positions in {result.seconds:.0f} s; "
-        f"{describe_evaluation(result.evaluation)}\n"
-        f"To play it: {program()} play {shlex.quote(str(result.run))}",
+        f"{describe_evaluation(result.evaluation)}{advice if result.games else ''}",
     )
 
 
@@ -149,6 +149,8 @@ def match(
             f"{line:{max(map(len, lines))}}  Elo {elo:+5.0f} ({low:+.0f} to {high:+.0f})"
             for line, elo, (low, high) in ratings
         ]
+    for name, means in result.measures.items():
+        lines.append(f"{name}, in each agent's games: {', '.join(f'{m:.4g}' for m in means)}")
     lines.append(f"{result.games:,} games, {result.distinct:,} of them different; 95% intervals.")
     show(as_json, {"agents": agents, **asdict(result)}, "\n".join(lines))
 
@@ -174,13 +176,12 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write a run's curves as report.html and report.png; for negotiation, test its messages."""
-    from sparring.learn.checkpoint import Progress
     from sparring.learn.display import Display, announcing_compilation, describe_evaluation
     from sparring.learn.report import Section, write_report
     from sparring.learn.run import Run
 
     folder, extra = Run(run), list[Section]()
-    game, record = folder.record().game, {"evaluation": Progress.of(folder).evaluation}
+    game, record = folder.record().game, {"evaluation": folder.progress().evaluation}
     with announcing_compilation(), Display():
         if game.built_in and game.name == "negotiation":
             from sparring.apps.negotiation.evidence import gather_evidence, sections

@@ -1,6 +1,7 @@
 """The arguments and the output that several commands have."""
 
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -46,11 +47,20 @@ def show(as_json: bool, record: dict[str, Any], text: str) -> None:
     print(json.dumps(record) if as_json else text)
 
 
+def quoted(word: str | Path) -> str:
+    """For the user's shell. Those of Windows take only double quotes, which no path there holds."""
+    if sys.platform == "win32":
+        return str(word) if re.fullmatch(r"[\w.:/\\-]+", str(word)) else f'"{word}"'
+    return shlex.quote(str(word))
+
+
 def program() -> str:
     """How the user can start this program again: as they did, if it is not on their path."""
     from shutil import which
 
     started = Path(sys.argv[0])
     if started.suffix == ".py":
-        return f"{shlex.quote(sys.executable)} -m sparring"
-    return "sparring" if which("sparring") == str(started) else shlex.quote(sys.argv[0])
+        return f"{quoted(sys.executable)} -m sparring"
+    found = which("sparring")
+    on_path = found and Path(found).with_suffix("") == started.with_suffix("")  # .exe, or not
+    return "sparring" if on_path else quoted(sys.argv[0])

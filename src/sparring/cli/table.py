@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from sparring.apps.table import Table
+from sparring.apps.table import Table, holds_games
 from sparring.errors import SparringError
 from sparring.learn.agent import Agent, Analysis
 from sparring.learn.display import Display
@@ -18,6 +18,10 @@ _HELP = "Type a move, or hint, undo or quit."
 
 def play_against(agent: Agent, seat: int, save: Path | None = None) -> None:
     table = Table(agent, seat)
+    if save and save.expanduser().is_file() and not holds_games(agent.game, save.expanduser()):
+        raise SparringError(
+            f"{save} holds something other than games of {agent.game.name}. Choose another --save."
+        )
     # Opened first, so that a wrong path is known before the game and not after it.
     with save.expanduser().open("a", encoding="utf-8") if save else nullcontext() as file:
         with suppress(EOFError, KeyboardInterrupt):

@@ -14,12 +14,14 @@ import numpy as np
 from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.games.loading import as_game
+from sparring.learn.checkpoint import NETWORK
 from sparring.learn.damage import reading
-from sparring.learn.run import NETWORK, Run
+from sparring.learn.run import Run
 from sparring.machine import thread_count
 from sparring.native import Array
 from sparring.native.streams import new_streams
 from sparring.nets.direct import DirectNetwork
+from sparring.nets.layers import layers_of
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
 from sparring.rules.reading import read_all
@@ -68,7 +70,7 @@ class Agent:
     def load(
         run: str | Path, simulations: int = SIMULATIONS, game: Game | str | Path | None = None
     ) -> Agent:
-        """A run's newest network. `game` gives the rules of a run that was trained elsewhere.
+        """A run's network. `game` gives the rules of a run that was trained elsewhere.
 
         Where search cannot use it, the network plays alone, whatever `simulations` is.
         """
@@ -78,8 +80,10 @@ class Agent:
             from sparring.learn.ppo.agent import PolicyAgent  # which loads torch
 
             return PolicyAgent.of(folder, game)
+        weights = folder.weights()
         with reading(folder.folder / NETWORK):
-            evaluator = DirectNetwork(folder.weights(), game.seats)
+            layers_of(weights)
+        evaluator = DirectNetwork(weights, game.seats)
         return Agent(game, evaluator, simulations)
 
     @property
@@ -124,7 +128,9 @@ class Agent:
         def work(piece: Batch) -> Batch:
             return search(rules, self.evaluator, piece, self.simulations, tuning)
 
-        pieces = roots.split(int(np.clip(-(-len(roots) // self._threads), 1, _POSITIONS_A_TASK)))
+        least = 1 if self.simulations else _POSITIONS_A_TASK  # that are worth a thread
+        share = -(-len(roots) // self._threads)
+        pieces = roots.split(int(np.clip(share, least, _POSITIONS_A_TASK)))
         if len(pieces) < 2:
             yield from map(work, pieces)
             return

@@ -34,6 +34,7 @@ class MatchResult:
     elo_intervals: list[tuple[float, float]] | None  # 95%
     games: int
     distinct: int  # how many of them differ in their moves
+    measures: dict[str, list[float]]  # each of the game's own: its mean in each agent's games
 
 
 def match(
@@ -75,20 +76,30 @@ def match(
     lucky = np.array([game.has_chance or not getattr(p, "deterministic", False) for p in players])
     novelty = len(np.unique(openings.state, axis=0)) / len(openings)
     evidence = np.where(lucky[starts.seating].any(axis=1), 1, novelty)
-    scores, intervals = _scores(starts.seating, played.scores, evidence)
+    opening = np.arange(len(starts)) // len(seatings)
+    scores, intervals = _scores(starts.seating, played.scores, evidence, opening)
     elo, elo_intervals = _elo(starts.seating, played.scores, evidence)
     distinct = len(np.unique(played.course))
-    return MatchResult(scores, intervals, elo, elo_intervals, len(starts), distinct)
+    figures = zip(game.measures, rules.measure(played.state).T, strict=True)
+    measures = {name: _means(starts.seating, values[:, None]) for name, values in figures}
+    return MatchResult(scores, intervals, elo, elo_intervals, len(starts), distinct, measures)
+
+
+def _means(seating: Array, values: Array) -> list[float]:
+    """By agent, from values [games, seats] or [games, 1]."""
+    agents, values = seating.ravel(), np.broadcast_to(values, seating.shape).ravel()
+    return (np.bincount(agents, values) / np.bincount(agents)).tolist()
 
 
 def _scores(
-    seating: Array, scores: Array, evidence: Array
+    seating: Array, results: Array, evidence: Array, opening: Array
 ) -> tuple[list[float], list[tuple[float, float]]]:
-    """By agent, from the results by seat and each game's worth as evidence."""
-    agents = seating.ravel()
-    means = (np.bincount(agents, (1 + scores.ravel()) / 2) / np.bincount(agents)).tolist()
-    worth = np.bincount(agents, evidence.repeat(seating.shape[1])).tolist()
-    return means, list(map(_wilson, means, worth))
+    """By agent, from the results by seat, and each game's worth as evidence and its opening."""
+    scores, intervals = (1 + results) / 2, []
+    for agent in range(seating.max() + 1):
+        games, seats = np.nonzero(seating == agent)
+        intervals.append(_interval(scores[games, seats], opening[games], evidence[games].sum()))
+    return _means(seating, scores), intervals
 
 
 def _elo(
@@ -113,7 +124,7 @@ def play_games(
     starts: Batch,
     on_progress: Callable[[float], None] = lambda fraction: None,
 ) -> Batch:
-    """Play each of `starts` to its end. Returns `scores` [games, seats] and `course`, a hash.
+    """Play each of `starts` to its end. Returns `scores`, the last `state`, and `course`, a hash.
 
     A start has `state`, `ply`, `seating` (the player in each seat), and the streams `dice` for
     chance and `stream` for the players.
@@ -121,10 +132,12 @@ def play_games(
     games, sieve = Batch.cat([starts]), Sieve(len(starts))
     games.course = hash_rows(games.state)
     played = Batch(scores=np.zeros((len(games), rules.game.seats)), course=games.course.copy())
+    played.state = games.state.copy()
     while True:
         turns = rules.inspect(games.state, games.ply)
         sieve.mark_dead(turns.mover == OVER)
         sieve.set_dead(played.scores, turns.scores)
+        sieve.set_dead(played.state, games.state)
         sieve.set_dead(played.course, games.course)
         games, turns = sieve.compact(games, turns)
         on_progress(1 - len(games) / len(starts))
@@ -164,8 +177,17 @@ def _openings(rules: Rules, count: int, seed: int) -> Batch:
     return Batch(state=distinct[np.arange(count) % len(distinct)], ply=np.full(count, plies))
 
 
-def _wilson(score: float, games: float) -> tuple[float, float]:
-    """Draws and pairing only lower the variance, so this interval errs on the wide side."""
-    centre = (games * score + _Z**2 / 2) / (games + _Z**2)
-    radius = _Z * math.sqrt(games * score * (1 - score) + _Z**2 / 4) / (games + _Z**2)
-    return min(score, max(0.0, centre - radius)), max(score, min(1.0, centre + radius))
+def _interval(scores: Array, openings: Array, games: float) -> tuple[float, float]:
+    """Wilson's interval, with the variance that the scores show in place of a coin's.
+
+    Like his, it allows for a few more games at either extreme, which for graded scores is the
+    lowest and the highest seen.
+    """
+    mean, together = float(scores.mean()), np.bincount(openings)
+    # Games from one opening share its luck. Where that makes them alike, they are less evidence.
+    variance = max(scores.var(), (np.bincount(openings, scores) / together).var() * together[0])
+    graded = np.ptp(scores) > 0 and not np.isin(scores, (0, 0.5, 1)).all()
+    low, high = (scores.min(), scores.max()) if graded else (0, 1)
+    centre = (games * mean + _Z**2 * (low + high) / 2) / (games + _Z**2)
+    radius = _Z * math.sqrt(games * variance + (_Z * (high - low) / 2) ** 2) / (games + _Z**2)
+    return float(np.clip(centre - radius, 0, mean)), float(np.clip(centre + radius, mean, 1))

@@ -1,62 +1,34 @@
-"""What the checkpoints of all learners hold."""
+"""The files of a checkpoint."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
-from safetensors.numpy import save
+from safetensors.numpy import load, save
 
 from sparring.errors import SparringError
 from sparring.files import replacing
 from sparring.learn.damage import reading
-from sparring.learn.run import Run
 from sparring.nets.weights import Weights
 
-OPTIMIZER = "optimizer.safetensors"
-_PROGRESS = "progress.json"
+NETWORK, OPTIMIZER, PROGRESS = "network.safetensors", "optimizer.safetensors", "progress.json"
 
 
-class Progress(BaseModel):
-    """How far a run has come."""
+class Stored(NamedTuple):
+    """How one part of a learner's state goes to its file, and comes back."""
 
-    iteration: int = 0
-    seconds: float = 0.0
-    games: int = 0
-    positions: int = 0
-    steps: int = 0
-    evaluation: dict[str, Any] = {}  # the latest
-    evaluating: float = 0.0  # seconds that it took
-    evaluated_at: float = 0.0
-    precision: str | None = None  # of self-play's evaluator, once chosen
-    encoding: str = ""  # of the stored states: see `Survey`
-    baseline: list[float] = []  # a moving average of each seat's result
+    save: Callable[[Path], None]
+    load: Callable[[Path], None]
 
-    # The learning rate's current schedule, which starts over when the budget changes.
-    budget: tuple[str, float] = ("seconds", 0.0)  # the unit, "seconds" or "iteration", and the end
-    schedule_start: float = 0.0  # in that unit
-    schedule_steps: int = 0
-    finished: bool = False
 
-    def has_spent(self, budget: tuple[str, float]) -> bool:
-        unit, end = budget
-        # A timed run finishes a moment early, to leave time for saving.
-        return getattr(self, unit) >= end or (
-            self.finished and self.budget[0] == unit and end <= self.budget[1]
-        )
+def is_essential(name: str) -> bool:
+    """Without any other file, training can go on and make its content anew."""
+    return name == NETWORK or name.endswith(".json")
 
-    @staticmethod
-    def of(run: Run) -> Progress:
-        if not run.checkpoints():
-            return Progress()
-        with reading(path := run.current(_PROGRESS) / _PROGRESS):
-            return Progress.model_validate_json(path.read_bytes())
 
-    def save(self, folder: Path) -> None:
-        with replacing(folder / _PROGRESS) as file:
-            file.write(self.model_dump_json(indent=2).encode())
+def stored_weights(get: Callable[[], Weights], put: Callable[[Weights], None]) -> Stored:
+    return Stored(lambda path: write_weights(path, get()), lambda path: put(read_weights(path)))
 
 
 def write_weights(path: Path, weights: Weights) -> None:
@@ -64,3 +36,8 @@ def write_weights(path: Path, weights: Weights) -> None:
         raise SparringError("The weights became NaN or infinite. Is learning_rate too high?")
     with replacing(path) as file:
         file.write(save(weights))
+
+
+def read_weights(path: Path) -> Weights:
+    with reading(path):
+        return load(path.read_bytes())

@@ -7,32 +7,39 @@ import pickle
 import socket
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, redirect_stdout, suppress
-from dataclasses import fields
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from functools import partial
-from inspect import getmodule
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any
 
+from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.learn.crew import Crew, Result
-from sparring.learn.run import GameRecord
 from sparring.machine import MAX_THREADS
-from sparring.native.digest import is_library
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
+from sparring.rules.packing import pack_game, unpack_game
+from sparring.rules.playthroughs import find_difference, play_through, usual_count
 
 try:
     import ray
-    from ray import cloudpickle
     from ray._private import ray_constants
     from ray.exceptions import RayError, RayTaskError
 except ImportError:
     raise SparringError('--ray needs the ray extra: pip install ".[ray]" in a clone.') from None
 
+EMBEDDED = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # which keeps it to loopback on any system
+    "RAY_worker_niceness": "0",  # or any other program starves the workers
+    # Ray asks the clouds' metadata addresses where it is, and has no switch for that. Its requests
+    # fail at a proxy without a host, before they look up a name or open a socket.
+    **dict.fromkeys(["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"], "http://"),
+    **dict.fromkeys(["no_proxy", "NO_PROXY"], "127.0.0.1,::1,localhost"),
+}
 _PATIENCE = 300  # seconds without any worker
 _ATTEMPTS = 5  # at a job or at starting a worker, in case that is what kills them
 
@@ -56,7 +63,7 @@ class RayCrew(Crew):
         self._idle: SimpleQueue[Any] = SimpleQueue()
         self._actors: set[Any] = set()
         self._failure: BaseException | None = None
-        self._rules = _packed(game), GameRecord.of(game).fingerprint
+        self._rules = pack_game(game), play_through(rules_of(game), usual_count(rules_of(game)))
         for _ in range(self.size):
             self._hire()
 
@@ -129,9 +136,9 @@ class RayCrew(Crew):
 
 
 class _Worker:
-    def learn_rules(self, packed: bytes, fingerprint: str) -> None:
-        self._game = pickle.loads(packed)
-        if GameRecord.of(self._game).fingerprint != fingerprint:
+    def learn_rules(self, packed: bytes, playthroughs: Batch) -> None:
+        self._game = unpack_game(packed)
+        if find_difference(rules_of(self._game), playthroughs):
             raise SparringError("The rules behave differently there.")
 
     def run(self, job: bytes, *arguments: Any) -> Any:
@@ -158,13 +165,17 @@ class _Unpickler(pickle.Unpickler):
         return self._game if name == "game" else rules_of(self._game)
 
 
-def _packed(game: Game) -> bytes:
-    """With the user's own functions as code, and not as names to import."""
-    modules = {getmodule(getattr(game, field.name)) for field in fields(game)}
-    for module in filter(None, modules):
-        if not is_library(module) and module.__name__.partition(".")[0] != "sparring":
-            cloudpickle.register_pickle_by_value(module)
-    return cloudpickle.dumps(game)
+@contextmanager
+def _environment(values: dict[str, str]) -> Iterator[None]:
+    """For the processes that are started meanwhile."""
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            os.environ.pop(name, None)
+            os.environ.update({} if value is None else {name: value})
 
 
 def _connect(address: str, threads: int) -> None:
@@ -172,10 +183,9 @@ def _connect(address: str, threads: int) -> None:
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == "local":
         # Ray would listen on the network, and takes even an explicit 127.0.0.1 to mean that.
-        os.environ[ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR] = "0"
         ray_constants.ENABLE_RAY_CLUSTER = False
-        os.environ.setdefault("RAY_worker_niceness", "0")  # or any other program starves them
-        ray.init("local", num_cpus=threads, num_gpus=0, include_dashboard=False, **quiet)
+        with _environment(EMBEDDED):
+            ray.init("local", num_cpus=threads, num_gpus=0, include_dashboard=False, **quiet)
         return
     try:
         if address != "auto":  # Ray itself would keep trying for minutes

@@ -11,6 +11,7 @@ from sparring.errors import SparringError
 from sparring.learn.display import TrainingDisplay
 from sparring.learn.gradients import single_threaded_torch
 from sparring.learn.plan import Subject, plan_run
+from sparring.learn.progress import Progress
 from sparring.learn.run import Run
 from sparring.learn.trainer import Workshop
 
@@ -38,6 +39,14 @@ def conduct(
             run.write_record(record, subject.source)
             trainer.train(interrupted)
         return interrupted.is_set()
+
+
+def describe_stop(progress: Progress) -> str:
+    """What Ctrl-C has left."""
+    if not progress.steps:
+        return "Interrupted before anything was learned."
+    kept = " Until then, the finished network goes on playing." if progress.incumbent else ""
+    return f"Interrupted and saved. The same command resumes.{kept}"
 
 
 @contextmanager

@@ -1,31 +1,24 @@
 """Telling a damaged run from a whole one."""
 
 import json
-import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from pydantic import TypeAdapter
 from safetensors import SafetensorError
 
 from sparring.errors import SparringError
 from sparring.files import replacing
 
-_CHECKSUMS = "checksums.json"
-_UNREADABLE = (
-    FileNotFoundError,
-    KeyError,
-    TypeError,
-    ValueError,
-    SafetensorError,
-    zipfile.BadZipFile,
-)
+_CHECKSUMS, _CONTENT = "checksums.json", TypeAdapter(dict[str, int])
+_UNREADABLE = (FileNotFoundError, ValueError, SafetensorError)
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Report any failure to make sense of a part of a run as damage to it."""
+    """Report a file that is missing, or whose content is refused, as damage to the run."""
     try:
         yield
     except SparringError:
@@ -41,16 +34,28 @@ def seal(checkpoint: Path) -> None:
         file.write(json.dumps(checksums, indent=2).encode())
 
 
-def verify(checkpoint: Path, names: Collection[str] = ()) -> None:
-    """Raise unless these files, or without any all of them, are as they were sealed."""
-    if not (checkpoint / _CHECKSUMS).exists():  # which format 1 allows
-        return
-    with reading(checkpoint / _CHECKSUMS):
-        checksums = dict(json.loads((checkpoint / _CHECKSUMS).read_bytes()))
-    for name in checksums.keys() & names if names else checksums:
+def sealed_names(checkpoint: Path) -> dict[str, int]:
+    """The files that were saved in it, with their checksums. Format 1 allows there to be none."""
+    if not (path := checkpoint / _CHECKSUMS).exists():
+        return {}
+    with reading(path):
+        return _CONTENT.validate_json(path.read_bytes())
+
+
+def verify(checkpoint: Path, matters: Callable[[Path], bool]) -> None:
+    """Raise unless the files that matter are as they were sealed."""
+    for name, checksum in sealed_names(checkpoint).items():
         with reading(path := checkpoint / Path(name).name):
-            if _checksum(path) != checksums[name]:
+            if matters(path) and _checksum(path) != checksum:
                 raise SparringError(f"{path} is damaged: it has changed since it was saved.")
+
+
+def is_whole(file: Path) -> bool:
+    try:
+        verify(file.parent, lambda path: path == file)
+    except SparringError:
+        return False
+    return file.is_file()
 
 
 def _checksum(path: Path) -> int:

@@ -16,7 +16,7 @@ from rich.text import Text
 
 from sparring.learn.curves import ending_in
 
-_SECONDS_BETWEEN_LINES = 10
+_SECONDS_BETWEEN_LINES = 2, 10  # at first, and later
 _SECONDS_UNSEEN = 0.5
 
 
@@ -83,7 +83,9 @@ class Display:
 
     def show(self, fraction: float, *details: str) -> None:
         terminal, now = self._console.is_terminal, time.monotonic()
-        if now - self._shown < (0.1 if terminal else _SECONDS_BETWEEN_LINES):
+        if now - self._shown < (
+            0.1 if terminal else _SECONDS_BETWEEN_LINES[self._shown > self._start]
+        ):
             return
         self._shown, percent = now, f"{min(fraction, 1):4.0%}"
         if terminal:
@@ -118,13 +120,15 @@ class TrainingDisplay(Display):
 
 
 def describe_score(score: float, interval: tuple[float, float]) -> str:
-    return f"{score:.1%} ({interval[0]:.0%} to {interval[1]:.0%})"
+    low, high = interval
+    digits = int(high - low < 0.05)
+    return f"{score:.1%} ({low:.{digits}%} to {high:.{digits}%})"
 
 
 def describe_evaluation(evaluation: Mapping[str, Any]) -> str:
-    if any(isinstance(figure, float) for figure in evaluation.values()):
-        return ", ".join(f"{name} {figure:.3f}" for name, figure in evaluation.items())
-    scores = (
-        f"{name} {describe_score(r['score'], r['interval'])}" for name, r in evaluation.items()
-    )
-    return f"score without search: {', '.join(scores) or 'not yet measured'}"
+    results = {name: each for name, each in evaluation.items() if isinstance(each, dict)}
+    scores = [f"{name} {describe_score(r['score'], r['interval'])}" for name, r in results.items()]
+    measures = [f"{name} {each:.3f}" for name, each in evaluation.items() if name not in results]
+    texts = [f"score without search: {', '.join(scores)}"] if scores else []
+    texts += [", ".join(measures)] if measures else []
+    return "; ".join(texts) or "not yet measured"

@@ -4,12 +4,14 @@ import json
 from pathlib import Path
 
 import onnx
+from google.protobuf.message import DecodeError
 
 from sparring.errors import SparringError
-from sparring.files import replacing
+from sparring.files import replacing, require_replaceable
+from sparring.learn.checkpoint import NETWORK
 from sparring.learn.damage import reading
-from sparring.learn.run import NETWORK, Run
-from sparring.nets.graph import PortableGraph
+from sparring.learn.run import Run
+from sparring.nets.graph import GRAPH_NAME, PortableGraph
 from sparring.nets.weights import Shape
 from sparring.rules import Game
 
@@ -29,6 +31,7 @@ def export(
         raise SparringError(f"The name of an ONNX file ends in .onnx, and {path} does not.")
     if not path.parent.is_dir():
         raise SparringError(f"There is no folder {path.parent}.")
+    require_replaceable(path, _is_exported)
     game, weights = folder.game(game), folder.weights()
     if folder.record().settings.get("network") == "lstm":
         raise SparringError(f"{run} has network=lstm, which cannot be exported.")
@@ -44,3 +47,11 @@ def export(
     onnx.helper.set_model_props(model, {"game": game.name, "options": json.dumps(game.options)})
     with replacing(path) as out:
         out.write(model.SerializeToString())
+
+
+def _is_exported(path: Path) -> bool:
+    try:
+        model = onnx.load(path, "protobuf", load_external_data=False)
+    except DecodeError:
+        return False
+    return model.graph.name == GRAPH_NAME and "game" in {p.key for p in model.metadata_props}

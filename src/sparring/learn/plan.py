@@ -4,11 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from sparring.errors import SparringError
-from sparring.learn.checkpoint import Progress
 from sparring.learn.crew import Crew
 from sparring.learn.display import Display
 from sparring.learn.gradients import keep_to_one_thread
-from sparring.learn.run import GameRecord, Run, RunRecord
+from sparring.learn.run import FORMAT, GameRecord, Run, RunRecord
 from sparring.learn.settings import Settings
 from sparring.learn.trainer import Trainer, Workshop
 
@@ -48,7 +47,9 @@ def plan_run(run: Run, subject: Subject, asked: dict[str, Any], threads: int) ->
         settings = subject.choose_settings(threads, {"minutes": MINUTES, **asked})
         return _with(RunRecord(game=subject.record, asked={}, settings={}), asked, settings)
 
-    record, progress = run.record(), Progress.of(run)
+    record, progress = run.record(), run.progress()
+    game = record.game.model_copy(update={"code": subject.record.code})  # it plays alike
+    record = record.model_copy(update={"format": FORMAT, "game": game})
     old = subject.choose_settings(threads, record.settings)
     new = subject.choose_settings(threads, record.asked | asked | _budget(asked, old))
     for name in sorted(asked.keys() - _BUDGET, key=lambda name: (name != "learner", name)):

@@ -13,9 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sparring.errors import SparringError
-from sparring.files import replacing
+from sparring.files import replacing, require_replaceable
 from sparring.learn.curves import Curve, curves
-from sparring.learn.damage import reading
 from sparring.learn.run import Run
 
 _COLUMNS = 3
@@ -36,11 +35,11 @@ def write_report(run: Run, folder: Path, sections: Sequence[Section] = ()) -> li
     record, metrics = run.record(), run.metrics()
     if not metrics:
         raise SparringError(f"{run.folder} has no metrics yet. Train it first.")
-    with reading(run.folder):
-        last, figure = metrics[-1], _draw_all(curves(metrics))
-        totals = (
-            f"{last['games']:,} episodes and {last['steps']:,} steps in {last['seconds']:.0f} s."
-        )
+    page_file, picture_file = folder / "report.html", folder / "report.png"
+    require_replaceable(page_file, _is_our_page)
+    require_replaceable(picture_file, lambda path: is_our_picture(path) or _shows(page_file, path))
+    last, figure = metrics[-1], _draw_all(curves(metrics))
+    totals = f"{last['games']:,} episodes and {last['steps']:,} steps in {last['seconds']:.0f} s."
     settings = (
         f"{name}={value}" for name, value in (record.game.options | record.settings).items()
     )
@@ -55,10 +54,7 @@ def write_report(run: Run, folder: Path, sections: Sequence[Section] = ()) -> li
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>'
         f"<h1>{title}</h1>{''.join(map(_html, sections))}</html>"
     )
-    files = {
-        folder / "report.html": page.encode(errors="replace"),
-        folder / "report.png": png(figure),
-    }
+    files = {page_file: page.encode(errors="replace"), picture_file: png(figure)}
     folder.mkdir(parents=True, exist_ok=True)
     for path, content in files.items():
         with replacing(path) as file:
@@ -68,8 +64,26 @@ def write_report(run: Run, folder: Path, sections: Sequence[Section] = ()) -> li
 
 def png(figure: Figure) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=100)
+    figure.savefig(buffer, format="png", dpi=100, metadata={"Software": "Sparring"})
     return buffer.getvalue()
+
+
+def is_our_picture(path: Path) -> bool:
+    return b"tEXtSoftware\0Sparring" in _start_of(path)
+
+
+def _is_our_page(path: Path) -> bool:
+    return f"<style>{_STYLE}</style><h1>".encode() in _start_of(path)
+
+
+def _shows(page: Path, picture: Path) -> bool:
+    """A picture that does not name its maker is ours if our page holds a copy of it."""
+    return page.is_file() and base64.b64encode(_start_of(picture)) in page.read_bytes()
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(3 << 12)  # whole groups of base64
 
 
 def _html(section: Section) -> str:

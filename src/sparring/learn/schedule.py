@@ -5,30 +5,20 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event
-from typing import Any
 
-from sparring.learn.checkpoint import Progress
+from sparring.learn.deadlines import Deadline
+from sparring.learn.progress import Progress
 from sparring.learn.settings import Settings
 
 _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.7  # the learning rate falls in a line over this much of the schedule's end
 _SHORTEST_ITERATION, _LONGEST_ITERATION = 0.2, 5.0  # seconds
 _SAVE_SECONDS = 20
+TURNOVERS = 15  # how often the games in flight are replaced in a run, at the least
 _EVALUATION_SHARE = 0.02  # of the time
+_LAST_EVALUATION = 0.05  # its most, as a share of the budget; an earlier one has a quarter of that
+_LAST_EVALUATION_SECONDS = 0.25, 20.0  # the least and the most that this comes to
 _EVALUATIONS = 10  # in a run of fixed work
-
-
-class Deadline:
-    """Call it to ask whether it has passed. Another process gets the seconds that are left."""
-
-    def __init__(self, seconds: float = math.inf, cancelled: Event | None = None) -> None:
-        self._end, self._cancelled = time.monotonic() + seconds, cancelled or Event()
-
-    def __call__(self) -> bool:
-        return time.monotonic() > self._end or self._cancelled.is_set()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Deadline, (0 if self() else self._end - time.monotonic(),)
 
 
 class Schedule:
@@ -57,6 +47,28 @@ class Schedule:
     def is_over(self) -> bool:
         """Whether to cut the iteration short. Fixed work never is, so that it can be repeated."""
         return self._timed and (self._interrupted.is_set() or self._seconds_left() <= 0)
+
+    def is_ending(self) -> bool:
+        """Whether this iteration is the last of a timed run."""
+        return self._timed and self._is_spent()
+
+    def affordable(self, seconds_each: float, most: int) -> int:
+        """How many games to have under way, so that they end often in what there is of the run.
+
+        Before anything has been timed, `seconds_each` is infinite.
+        """
+        if not self._timed:
+            return most
+        budget = self._progress.budget[1] - self._progress.schedule_start
+        seconds = min(budget / TURNOVERS, 0.5 + self._now() / 2)
+        return int(min(seconds / seconds_each, most))
+
+    def end(self) -> Deadline:
+        """For work that is worth nothing unless it is completed."""
+        grace = _LAST_EVALUATION / 2 * self._progress.budget[1]
+        return (
+            Deadline(self._seconds_left() + grace, self._interrupted) if self._timed else Deadline()
+        )
 
     def is_well_under_way(self) -> bool:
         return self._through() > 0.2
@@ -99,19 +111,21 @@ class Schedule:
             every = max(1, int(progress.budget[1]) // _EVALUATIONS)
             return progress.finished or (progress.iteration - 1) % every == 0
         due = progress.evaluated_at + progress.evaluating / _EVALUATION_SHARE
-        return progress.seconds >= due and not self._interrupted.is_set()
+        room = self._seconds_left() > 4 * progress.evaluating  # or it would delay the last one
+        return progress.seconds >= due and room and not self._interrupted.is_set()
 
     @contextmanager
-    def evaluating(self) -> Iterator[None]:
+    def evaluating(self) -> Iterator[Deadline]:
         progress, start = self._progress, self._now()
-        yield
+        least, most = _LAST_EVALUATION_SECONDS
+        seconds = min(max(_LAST_EVALUATION * progress.budget[1], least), most)
+        seconds /= 1 if progress.finished else 4
+        yield Deadline(seconds, self._interrupted) if self._timed else Deadline()
         progress.seconds = progress.evaluated_at = self._now()
         progress.evaluating = progress.seconds - start
-        progress.finished |= self._is_spent()
 
     def is_time_to_save(self) -> bool:
-        """At once if there is nothing to play yet, and then every so often."""
-        return self._progress.iteration == 1 or self._now() - self._saved_at >= _SAVE_SECONDS
+        return self._now() - self._saved_at >= _SAVE_SECONDS
 
     @contextmanager
     def saving(self) -> Iterator[None]:

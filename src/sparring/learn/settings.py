@@ -1,8 +1,9 @@
 """What can be set for any run. Each learner adds settings and defaults of its own."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Container, Mapping
 from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -12,7 +13,9 @@ from sparring.rules import Game
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
-LIBRARY_BYTES = 500 << 20
+LIBRARY_BYTES = 550 << 20
+_MEMORY_SHARE = 0.5  # of the machine's, that defaults may take
+_USUAL_BATCH, _USUAL_ROW_COST = 2048, 200_000
 _MOVES_A_CORE_MINUTE = 500_000
 _CORES_A_GPU = 32  # in choosing the size of the network
 
@@ -46,7 +49,22 @@ class Budget(BaseModel):
             name = ".".join(map(str, first["loc"]))
             if first["type"] == "extra_forbidden":
                 raise unknown(f"{values['learner']} setting", name, cls.model_fields) from None
-            raise SparringError(f"Setting {name}={first['input']!r}: {first['msg']}.") from None
+            raise _refusal(first) from None
+
+    @classmethod
+    def read_one(cls, name: str, value: Any) -> None:
+        """Raise if this value is wrong, whatever the other settings are."""
+        try:
+            cls.model_validate({name: value})
+        except ValidationError as error:
+            for fault in error.errors():
+                if fault["loc"][0] == name:
+                    raise _refusal(fault) from None
+
+
+def _refusal(fault: Mapping[str, Any]) -> SparringError:
+    name = ".".join(map(str, fault["loc"]))
+    return SparringError(f"Setting {name}={fault['input']!r}: {fault['msg']}.")
 
 
 class Settings(Budget):
@@ -54,7 +72,7 @@ class Settings(Budget):
 
     learner: str
     seed: int = Field(0, ge=0, lt=2**63)
-    batch_size: int = Field(2048, ge=1, le=1_000_000)
+    batch_size: int = Field(_USUAL_BATCH, ge=1, le=1_000_000)
     learning_rate: float = Field(ge=0)
 
     def changes_for(self, larger: Self, mostly_ahead: bool) -> dict[str, Any]:
@@ -67,6 +85,9 @@ class GameSettings(Settings):
     width: int = Field(ge=1, le=4096)
     blocks: int = Field(ge=0, le=64)
 
+    # Defaults that are halved in turn until a run fits in memory, each with its least.
+    shrinkable: ClassVar[dict[str, int]] = {}
+
     @classmethod
     def choose(cls, game: Game, threads: int, asked: Mapping[str, Any], gpu: bool = False) -> Self:
         """The settings asked for; for the rest, what the game suggests, or else the defaults."""
@@ -76,7 +97,12 @@ class GameSettings(Settings):
         }
         settings = cls.read({**cls.defaults(game, threads, budget, gpu), **suggested, **asked})
         settings.require_fit(game)
-        if (needed := settings.memory_needed(game)) > (available := memory_limit()):
+        available = memory_limit()
+        while settings.memory_needed(game, threads) > _MEMORY_SHARE * available:
+            if (smaller := settings._halved(asked)) == settings:
+                break
+            settings = smaller
+        if (needed := settings.memory_needed(game, threads)) > available:
             raise SparringError(
                 f"These settings need about {needed / 1e9:,.1f} GB of memory, and there are "
                 f"{available / 1e9:,.1f}. Choose fewer games at once, or a smaller network."
@@ -92,17 +118,35 @@ class GameSettings(Settings):
         """Raise if this game cannot be learned so."""
         raise NotImplementedError
 
-    def memory_needed(self, game: Game) -> int:
-        """A rough estimate of a run's peak, in bytes."""
+    def memory_needed(self, game: Game, threads: int) -> int:
+        """An estimate of a run's peak, in bytes."""
         raise NotImplementedError
 
     def network_bytes(self, inputs: int, outputs: int) -> int:
         """With its optimiser, and a batch passing through it."""
-        layers = [
-            inputs,
-            self.features or self.width,
-            *[self.width] * (2 * self.blocks + 1),
-            outputs,
-        ]
-        parameters = sum(a * b for a, b in pairwise(layers))
-        return 40 * parameters + 16 * self.batch_size * sum(layers)
+        layers = layer_sizes(inputs, self.features, self.width, self.blocks, outputs)
+        return 40 * count_weights(layers) + self.batch_size * (12 * sum(layers) + 16 * outputs)
+
+    def _halved(self, fixed: Container[str]) -> Self:
+        sizes = {name: getattr(self, name) for name in self.shrinkable if name not in fixed}
+        return self.model_copy(
+            update={n: size // 2 for n, size in sizes.items() if size // 2 >= self.shrinkable[n]}
+        )
+
+
+def layer_sizes(inputs: int, features: int, width: int, blocks: int, outputs: int) -> list[int]:
+    return [inputs, *[features] * bool(features), *[width] * (2 * blocks + 1), outputs]
+
+
+def count_weights(layers: list[int]) -> int:
+    return sum(inputs * outputs for inputs, outputs in pairwise(layers))
+
+
+def affordable_batch(layers: list[int], core_minutes: float) -> int:
+    """The usual rows in a gradient step, or fewer where a row costs so much that steps are scarce.
+
+    An action costs far more than a weight, in the passes that mask and normalise the policy.
+    """
+    cost = count_weights(layers) + 20 * layers[0] + 100 * layers[-1]
+    rows = _USUAL_BATCH * _USUAL_ROW_COST * max(1.0, core_minutes / 4) / cost
+    return 2 ** int(math.log2(min(max(rows, 128), _USUAL_BATCH)))

@@ -1,23 +1,30 @@
 """A run's curves as TensorBoard logs, if that is installed."""
 
-import shutil
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 from sparring.learn.curves import Line, curves
+
+_PREFIX = "events.out.tfevents."
 
 
 class TensorBoardLog:
     """Starts afresh from the metrics so far, so that it has no gap or repeat after a crash."""
 
     def __init__(self, run: Path, metrics: Iterable[Line]) -> None:
-        self._path = run / "tensorboard" / f"events.out.tfevents.{time.time_ns()}"
+        self._path = run / "tensorboard" / f"{_PREFIX}{time.time_ns()}"
         self._wanted = find_spec("tensorboard") is not None
         if self._wanted:
-            shutil.rmtree(self._path.parent, ignore_errors=True)
-            self._path.parent.mkdir()
+            self._path.parent.mkdir(exist_ok=True)
+            for old in self._path.parent.glob(f"{_PREFIX}*"):
+                if old.name.removeprefix(
+                    _PREFIX
+                ).isdecimal():  # other writers add their host's name
+                    with suppress(OSError):
+                        old.unlink()
             self.add(metrics)
 
     def add(self, metrics: Iterable[Line]) -> None:

@@ -10,23 +10,21 @@ from sparring.games.loading import load_game, option_defaults
 from sparring.learn.agent import SIMULATIONS, Agent
 from sparring.learn.alphazero.settings import AlphaZeroSettings
 from sparring.learn.alphazero.trainer import AlphaZero
-from sparring.learn.checkpoint import Progress
-from sparring.learn.course import conduct
+from sparring.learn.checking import LEARNERS, check
+from sparring.learn.course import conduct, describe_stop
 from sparring.learn.crew import Crew
 from sparring.learn.display import Display, TrainingDisplay, announcing_compilation
 from sparring.learn.plan import Subject
 from sparring.learn.ppo.settings import PpoSettings
 from sparring.learn.ppo.trainer import Ppo
 from sparring.learn.run import GameRecord, Run
-from sparring.learn.settings import GameSettings, Settings
+from sparring.learn.settings import Settings
 from sparring.learn.trainer import Trainer, Workshop
 from sparring.machine import thread_count
 from sparring.nets.device import find_device
 from sparring.rules import Game
-from sparring.rules.check import QUICK, check
+from sparring.rules.check import QUICK
 from sparring.search import obstacle
-
-_SETTINGS: dict[str, type[GameSettings]] = {"alphazero": AlphaZeroSettings, "ppo": PpoSettings}
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C, raised once the run is saved."""
 
     def __init__(self, training: Training) -> None:
-        super().__init__(f"{training.run} is saved")
+        super().__init__(describe_stop(Run(training.run).progress()))
         self.training = training
 
 
@@ -92,10 +90,10 @@ class GameSubject(Subject):
 
     def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings:
         usual = self.game.settings.get("learner", "ppo" if obstacle(self.game) else "alphazero")
-        if (learner := str(asked.get("learner", usual)).lower()) not in _SETTINGS:
-            raise unknown("learner", learner, _SETTINGS)
+        if (learner := str(asked.get("learner", usual)).lower()) not in LEARNERS:
+            raise unknown("learner", learner, LEARNERS)
         asked, gpu = asked | {"learner": learner}, self._device != "cpu"
-        return _SETTINGS[learner].choose(self.game, threads, asked, gpu)
+        return LEARNERS[learner].choose(self.game, threads, asked, gpu)
 
     def crew(self, threads: int, display: Display) -> Crew:
         if self._ray is not None:
@@ -117,7 +115,7 @@ def _find_game(
 ) -> tuple[Game, Run, dict[str, Any]]:
     """The game with its options, its run, and what remains of `asked`: training settings."""
     names = {} if isinstance(source, Game) else option_defaults(source)
-    known = {*names, *(name for kind in _SETTINGS.values() for name in kind.model_fields)}
+    known = {*names, *(name for kind in LEARNERS.values() for name in kind.model_fields)}
     for name in asked.keys() - known:
         raise unknown("setting", name, known)
     options = {name: value for name, value in asked.items() if name in names}
@@ -131,4 +129,4 @@ def _find_game(
 
 def _outcome(run: Run, game: Game) -> Training:
     totals = {"games", "positions", "seconds", "evaluation", "finished"}
-    return Training(game, run.folder, **Progress.of(run).model_dump(include=totals))
+    return Training(game, run.folder, **run.progress().model_dump(include=totals))

@@ -10,18 +10,31 @@ from sparring.nets.network import Network
 from sparring.nets.weights import Shape, Weights
 
 _DEVICES = ("auto", "cpu", "cuda")
+# A thread keeps its streams from one network to the next: each has a workspace that is never freed.
+_streams = threading.local()
 
 
 def find_device(name: str) -> str:
     """The one that is meant, as torch names it."""
     if (name := name.lower()) not in _DEVICES:
         raise unknown("device", name, _DEVICES)
-    if name != "cpu" and torch.cuda.is_available():
-        return "cuda"
-    if name == "cuda":
-        cause = "torch finds no GPU" if torch.version.cuda else "this build of torch has no CUDA"
-        raise SparringError(f"The device cuda is not available: {cause}. Choose auto or cpu.")
-    return "cpu"
+    fault = None if name == "cpu" else _gpu_fault()
+    if fault and name == "cuda":
+        raise SparringError(f"The device cuda is not available: {fault}. Choose auto or cpu.")
+    return "cpu" if fault or name == "cpu" else "cuda"
+
+
+def _gpu_fault() -> str | None:
+    """Torch also finds a GPU that is too old or too new for its kernels, so one is tried."""
+    if not torch.cuda.is_available():
+        return "torch finds no GPU" if torch.version.cuda else "this build of torch has no CUDA"
+    try:
+        ones = torch.ones(8, 8, device="cuda", requires_grad=True)
+        torch.autograd.grad((ones @ ones).relu().sum(), ones)[0].cpu()
+    except (RuntimeError, AssertionError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        return f"torch cannot compute on it ({cause})"
+    return None
 
 
 class DeviceEvaluator:
@@ -33,15 +46,15 @@ class DeviceEvaluator:
         self._network = Network(Shape.of(weights, seats))
         self._network.load(weights)
         self._network.to(device)
-        self._backend, self._thread = torch.get_device_module(device), threading.local()
+        self._backend, self._device = torch.get_device_module(device), device
         self._backend.synchronize()
         self._sleeping = {"blocking": True} if device == "cuda" else {}
 
     def __call__(self, observations: Array) -> tuple[Array, Array]:
         backend, actions = self._backend, self._network.shape.actions
-        if not hasattr(self._thread, "stream"):
-            self._thread.stream = backend.Stream()
-        with backend.stream(self._thread.stream), torch.no_grad():
+        if self._device not in (streams := vars(_streams)):
+            streams[self._device] = backend.Stream()
+        with backend.stream(streams[self._device]), torch.no_grad():
             outputs = self._network.outputs(torch.from_numpy(observations))
             done = backend.Event(**self._sleeping)
             done.record()

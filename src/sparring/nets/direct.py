@@ -78,6 +78,8 @@ _compiled = cache(lambda: callable_by_address(_evaluate))
 class DirectNetwork:
     """A `search.RowEvaluator`. Threads may share one."""
 
+    precision = "fp32"
+
     def __init__(self, weights: Weights, seats: int) -> None:
         self._arguments, layers = (weights, seats), layers_of(weights)
         self._matrices = [_aligned(np.vstack([layer.bias, layer.weight])) for layer in layers]

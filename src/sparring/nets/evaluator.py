@@ -1,12 +1,13 @@
 """Running the network for search, with ONNX Runtime."""
 
+import os
 import timeit
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
+from sparring.data import Batch
 from sparring.native import Array
 from sparring.nets.graph import INPUT, OUTPUTS, FloatGraph, IntegerGraph
 from sparring.nets.weights import Shape, Weights
@@ -27,6 +28,10 @@ class NetworkEvaluator:
 
     @cached_property
     def _session(self) -> Any:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # which it reads as it loads
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()  # in case the caller has loaded it already
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         return onnxruntime.InferenceSession(
@@ -42,30 +47,36 @@ def exact_evaluator(weights: Weights, seats: int) -> NetworkEvaluator:
     return NetworkEvaluator(FloatGraph(weights, Shape.of(weights, seats)))
 
 
-def integer_evaluator(weights: Weights, seats: int, typical: Array) -> NetworkEvaluator:
-    """An int8 evaluator scaled to `typical` observations; the exact one if int8 strays on them."""
-    shape = Shape.of(weights, seats)
+def integer_evaluator(weights: Weights, seats: int, typical: Batch) -> NetworkEvaluator:
+    """An int8 evaluator scaled to `typical` positions; the exact one if int8 strays on them.
+
+    Each of those has its `observation` and its `legal` mask.
+    """
+    shape, seen = Shape.of(weights, seats), typical.observation
     graph = FloatGraph(weights, shape)
-    logits, values, *activations = NetworkEvaluator(graph, (*OUTPUTS, *graph.activations))(typical)
-    tensors = zip([INPUT, *graph.activations], [typical, *activations], strict=True)
+    logits, values, *activations = NetworkEvaluator(graph, (*OUTPUTS, *graph.activations))(seen)
+    tensors = zip([INPUT, *graph.activations], [seen, *activations], strict=True)
     ranges = {name: (float(tensor.min()), float(tensor.max())) for name, tensor in tensors}
     evaluator = NetworkEvaluator(IntegerGraph(weights, shape, ranges))
-    rough_logits, rough_values = evaluator(typical)
-    policy_error = np.abs(_softmax(rough_logits) - _softmax(logits)).sum(axis=1).mean() / 2
-    value_error = np.abs(rough_values - values).mean()
+    rough_logits, rough_values = evaluator(seen)
+    moved = np.abs(_softmax(rough_logits, typical.legal) - _softmax(logits, typical.legal))
+    policy_error, value_error = moved.sum(axis=1).mean() / 2, np.abs(rough_values - values).mean()
     return evaluator if max(policy_error, value_error) <= _TOLERANCE else NetworkEvaluator(graph)
 
 
-def faster_precision(weights: Weights, seats: int, typical: Array) -> str:
+def faster_precision(weights: Weights, seats: int, typical: Batch) -> str:
     """Whether "int8" or "fp32" evaluates this network sooner on this processor."""
+    seen = typical.observation[:256]
 
     def seconds(evaluator: NetworkEvaluator) -> float:
-        return min(timeit.repeat(lambda: evaluator(typical[:256]), number=1, repeat=8))
+        return min(timeit.repeat(lambda: evaluator(seen), number=1, repeat=8))
 
     candidates = exact_evaluator(weights, seats), integer_evaluator(weights, seats, typical)
     return min(candidates, key=seconds).precision
 
 
-def _softmax(logits: Array) -> Array:
+def _softmax(logits: Array, legal: Array) -> Array:
+    """Over the legal moves, since nothing teaches or reads the others' logits."""
+    logits = np.where(legal, logits, -np.inf)
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)

@@ -14,6 +14,7 @@ from sparring.nets.layers import SQUARED_RELU, Layer, layers_of
 from sparring.nets.weights import Shape, Weights
 
 INPUT, OUTPUTS = "observations", ("logits", "values")
+GRAPH_NAME = "sparring"
 _MICROSOFT = "com.microsoft"
 _VERSIONS = {"": 17, _MICROSOFT: 1}  # of the operators
 
@@ -51,7 +52,7 @@ class FloatGraph:
             helper.make_tensor_value_info(name, TensorProto.FLOAT, self._shapes.get(name))
             for name in (INPUT, *outputs)
         )
-        graph = helper.make_graph(self._nodes, "sparring", [source], results, self._constants)
+        graph = helper.make_graph(self._nodes, GRAPH_NAME, [source], results, self._constants)
         domains = sorted({node.domain for node in self._nodes})
         versions = [helper.make_opsetid(domain, _VERSIONS[domain]) for domain in domains]
         return helper.make_model(graph, opset_imports=versions, ir_version=8)

@@ -26,6 +26,9 @@ def layers_of(weights: Weights) -> list[Layer]:
         **{f"blocks.{block}.{half}": RELU for block in blocks for half in ("inner", "outer")},
         "head": LINEAR,
     }
+    wanted = {f"{name}.{part}" for name in activations for part in ("weight", "bias")}
+    if missing := wanted - weights.keys():
+        raise ValueError(f"its weights lack {min(missing)}")
     first, *rest = (
         Layer(name, weights[f"{name}.weight"].T, weights[f"{name}.bias"], kind, "outer" in name)
         for name, kind in activations.items()

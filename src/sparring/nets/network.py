@@ -103,5 +103,5 @@ def load_weights(module: nn.Module, weights: Weights) -> None:
 def seeded(seed: int) -> Iterator[None]:
     """Leaves the caller's own random state alone."""
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would seed every GPU too
         yield

@@ -7,6 +7,7 @@ optimisers costs seconds.
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -60,6 +61,8 @@ class Optimizer:
         return {name: tensor.cpu().numpy().copy() for name, tensor in self._state.items()}
 
     def load(self, state: Weights) -> None:
+        if any(np.shape(state.get(name, [])) != old.shape for name, old in self._state.items()):
+            raise ValueError("its moments do not fit the network")
         self._state = {name: old.new_tensor(state[name]) for name, old in self._state.items()}
 
     def _update(self, name: str, gradient: Tensor, rate: float) -> None:

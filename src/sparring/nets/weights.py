@@ -19,6 +19,8 @@ class Shape(NamedTuple):
 
     @staticmethod
     def of(weights: Weights, seats: int) -> Shape:
+        if missing := {"centre", "gain", "stem.bias", "head.bias"} - weights.keys():
+            raise ValueError(f"its weights lack {min(missing)}")
         features, width = len(weights.get("features.bias", ())), len(weights["stem.bias"])
         blocks = sum(name.endswith("inner.weight") for name in weights)
         return Shape(

@@ -163,9 +163,11 @@ def measure_all(rules: Handle, states: Array, out: Array) -> None:
 
 
 @kernel
-def settle_all(rules: Handle, states: Array, plies: Array, streams: Array, spare: Array) -> None:
+def play_all(
+    rules: Handle, states: Array, plies: Array, stop: int, streams: Array, spare: Array
+) -> None:
     for row in range(len(states)):
-        plies[row] = play_randomly(rules, states[row], plies[row], 0, streams[row], spare)
+        plies[row] = play_randomly(rules, states[row], plies[row], stop, streams[row], spare)
 
 
 @kernel

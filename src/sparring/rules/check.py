@@ -11,6 +11,8 @@ from sparring.rules.adapters import OVER
 from sparring.rules.board import board_of
 from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.game import CHANCE, DEAL, Game
+from sparring.rules.hiding import require_open
+from sparring.rules.oversights import check_that_rules_fill_in
 from sparring.rules.plain import PlainState
 from sparring.rules.playouts import RandomGames
 from sparring.rules.position import Position
@@ -55,11 +57,13 @@ def check(game: Game, plies: int = FULL) -> Report:
     for line in games:
         _compare(rules, line)
         _try_notation(game, line)
+    check_that_rules_fill_in(game, games)
     untested = check_symmetries(rules, games[:20])
     count = _COMPILED_SHARE * len(games)
     count = min(count, _NUMBERS_AT_ONCE // (game.observation_size + game.mask_size))
     compiled_plies = _play_compiled(rules, count, 2 * _COMPILED_SHARE * played)
     survey(rules)
+    require_open(rules)
     return Report(len(games), played - len(games), count, compiled_plies, untested)
 
 

@@ -13,7 +13,7 @@ from sparring.native import Array
 from sparring.rules import calls
 from sparring.rules.compiler import compile_game
 from sparring.rules.game import Game
-from sparring.rules.plain import start_of
+from sparring.rules.oversights import fixed_start
 from sparring.rules.referee import explain, play_plainly
 
 
@@ -23,7 +23,7 @@ class Rules:
     def __init__(self, game: Game) -> None:
         self.game = game
         self._thread = threading.local()
-        self.start = start_of(game)
+        self.start = fixed_start(game)
         try:
             self._functions = compile_game(game)  # the machine code lives as long as these do
         except RulesError:
@@ -86,7 +86,12 @@ class Rules:
         """Move all three on, in place, to each game's next decision or its end."""
         if self.game.has_chance:
             with self.handle() as handle:
-                calls.settle_all(handle, states, plies, streams, self.start.copy())
+                calls.play_all(handle, states, plies, 0, streams, self.start.copy())
+
+    def play_to_end(self, states: Array, plies: Array, streams: Array) -> None:
+        """Move all three on, in place, by random play."""
+        with self.handle() as handle:
+            calls.play_all(handle, states, plies, handle.max_length, streams, self.start.copy())
 
     def random_actions(self, states: Array, streams: Array) -> Array:
         """A chance outcome, a deal or a legal move for each state. `streams` [rows, 1] move on."""

@@ -15,6 +15,9 @@ from sparring.native.jit import NO_WRAPPERS
 from sparring.native.memory import CALLABLE
 from sparring.rules import adapters
 from sparring.rules.game import Game
+from sparring.rules.guards import GUARDS, GuardedCompiler
+
+_THEIRS = {"boundscheck": True, "pipeline_class": GuardedCompiler}  # how a game's code is compiled
 
 
 def compile_game(game: Game) -> list[Any]:
@@ -95,12 +98,12 @@ def _globals_in(code: CodeType) -> set[str]:
 
 
 def _entry(function: FunctionType) -> Any:
-    tag = digest(function, _compilable)
+    tag = digest(function, _compilable, GUARDS)
     return cfunc(CALLABLE, cache=True)(_compilable(function, frozenset(), tag, {}).py_func)
 
 
 def _compilable(value: Any, names: frozenset[str], tag: str, done: dict[Any, Any]) -> Any:
-    """The value with every plain function that it reaches replaced by a bounds-checked jitted copy.
+    """The value with every plain function that it reaches replaced by a guarded, jitted copy.
 
     The user's own functions and modules stay as they are. Of a module, only `names` are needed.
     """
@@ -122,8 +125,8 @@ def _compilable(value: Any, names: frozenset[str], tag: str, done: dict[Any, Any
         # The tag names the cache entry. Helpers need it too: the linker would take two games'
         # functions of one name, cached by different processes, for the same function.
         clone.__qualname__ = f"{value.__name__}_{tag}"
-        ours = source["__name__"] == adapters.__name__
-        done[visit] = njit(boundscheck=not ours, forceinline=True, **NO_WRAPPERS)(clone)
+        checks = {} if source["__name__"] == adapters.__name__ else _THEIRS
+        done[visit] = njit(forceinline=True, **checks, **NO_WRAPPERS)(clone)
         for cell, original in zip(cells, originals, strict=True):
             cell.cell_contents = _compilable(original.cell_contents, names, tag, done)
     for name in names & source.keys():

@@ -68,7 +68,7 @@ class Game:
     initial: Mapping[str, Any] = field(default_factory=dict)  # how options reach the rules
     key: Sequence[str] | None = None  # the fields that identify a position, if not all
     continuing: str | None = None  # a field that is not 0 while a move of several actions goes on
-    hidden: bool = False  # whether the state holds something that a seat must not see
+    hidden: bool | None = None  # whether a seat must not see all of the state; None: it looks open
     symmetries: Sequence[Symmetry] = ()  # each rearranges (observation, [actions]) alike
 
     outcomes: int = 0  # how many a CHANCE event can have

@@ -62,12 +62,17 @@ def read_with(game: Game, reader: Callable[[str, Any], Any], text: str, state: P
 def start_of(game: Game) -> Array:
     """The first state, uint64 [words]."""
     words = np.zeros(game.words, np.uint64)
+    set_up(game, words)
+    return words
+
+
+def set_up(game: Game, words: Array) -> None:
+    """Turn a state of zeros into the first one."""
     state = PlainState(game.dtype, words)
     for name, value in game.initial.items():
         run_rule(game, setattr, state, name, value)
     if game.start:
         run_rule(game, game.start, state)
-    return words
 
 
 def plain_action(game: Game, action: int) -> Any:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from textwrap import shorten
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from sparring.rules.referee import breach
 from sparring.rules.transcript import Transcript
 
 MAX_MOVES = 100_000  # in one position, counting the unfinished ones
+_BRIEF: dict[str, Any] = {"separator": ", ", "formatter": {"float": "{:.3g}".format}}
 
 
 def moves_in(game: Game, text: str) -> list[str]:
@@ -166,8 +168,9 @@ class Position:
         return Position(self.game, states[0], self.ply + len(actions), self.played + 1)
 
     def __str__(self) -> str:
-        state = self.plain()
-        return str(run_rule(self.game, self.game.draw, state) if self.game.draw else state)
+        if self.game.draw:
+            return str(run_rule(self.game, self.game.draw, self.plain()))
+        return self._as_seen() if self.game.hidden else str(self.plain())
 
     def plain(self) -> PlainState:
         """A copy of the state, for the game's plain functions."""
@@ -176,6 +179,17 @@ class Position:
     @property
     def _unlisted(self) -> bool:
         return self.mover == DEAL or (self.mover >= 0 and len(self.game.parts) > 1)
+
+    def _as_seen(self) -> str:
+        """Only `observe` knows what the mover may see."""
+        if self.mover < 0:
+            return "No seat is to move."
+        game = self.game
+        seen = rules_of(game).observe(self.state[None], self.mover)[0]
+        sections = {name: game.by_section(seen)[name] for name in game.sections}
+        shown = sections or {"observation": seen.reshape(game.observation_shape)}
+        texts = (f"{name}={np.array2string(numbers, **_BRIEF)}" for name, numbers in shown.items())
+        return "\n".join([f"Seat {self.mover} sees:", *texts])
 
     def _read_unlisted(self, move: str) -> int:
         """The number of a deal, or the action of a move of several parts."""

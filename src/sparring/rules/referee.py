@@ -6,14 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparring.errors import RulesError
+from sparring.errors import RulesError, users_line
 from sparring.native import Array
 from sparring.rules.adapters import ODDS_TOLERANCE, OVER
 from sparring.rules.calls import DEAL_SEEDS, INSPECT, MEASURE, OBSERVE
 from sparring.rules.game import CHANCE, DEAL, Game
+from sparring.rules.guards import LOOP_SECONDS
 from sparring.rules.plain import PlainState, action_text, plain_action, run_rule, start_of
+from sparring.rules.tracing import Overdue, find_overflow, time_limit
 
 _LONGEST_TEXT = 600
+_PATIENCE = 5  # seconds for one call of a rule, which plain Python runs slowly
 
 
 class Ply(NamedTuple):
@@ -32,6 +35,7 @@ class CompiledFaultError(RulesError):
     state: Array
 
 
+@time_limit(_PATIENCE)
 def play_plainly(game: Game, seed: int, most: int, actions: Sequence[int] = ()) -> list[Ply]:
     """Play `actions`, then at random, to the end or for `most` plies. A breach is raised."""
     random, plies, state = np.random.default_rng(seed), list[Ply](), start_of(game)
@@ -58,7 +62,7 @@ def after_moves(game: Game, plies: Sequence[Ply]) -> Iterator[None]:
     try:
         yield
     except RulesError as error:
-        where = f"After the moves: {_moves_text(game, plies)}" if plies else "At the start."
+        where = f"After the moves: {moves_text(game, plies)}" if plies else "At the start."
         raise RulesError(f"{error}\n{where}") from error
 
 
@@ -69,11 +73,15 @@ def breach(game: Game, rule: str, text: str) -> RulesError:
     return RulesError(f"The rules of {game.name} break the contract. {place}`{rule}` {text}.")
 
 
+@time_limit(LOOP_SECONDS)
 def explain(game: Game, fault: Array) -> CompiledFaultError:
     """Repeat the call that `Handle.fault` records, to find out how it broke the contract."""
     function, argument, state = int(fault[0]), int(fault[1]), fault[2:].copy()
     where = f"The state was: {PlainState(game.dtype, state)}"[:_LONGEST_TEXT]
-    cause = f"A rule of {game.name} fails when compiled, but not as plain Python."
+    cause = (
+        f"A rule of {game.name} fails when compiled, but not as plain Python. "
+        "The usual cause is a number too large for the array that it is stored in."
+    )
     try:
         if function == INSPECT:
             _inspect(game, state)
@@ -83,6 +91,7 @@ def explain(game: Game, fault: Array) -> CompiledFaultError:
             _ask(game, "measure", state, np.zeros(len(game.measures), np.float32))
         else:
             where = f"The action was {argument}. {where}"
+            _refuse_overflow(game, state, argument)
             _step(game, state, argument)
     except RulesError as error:
         cause = str(error)
@@ -97,10 +106,25 @@ def _read(game: Game, state: Array) -> Ply:
     return Ply(state, mover, answer, np.reshape(seen, (len(seen), game.observation_size)))
 
 
+def run_named(game: Game, name: str, rule: Callable[..., Any], *arguments: Any) -> Any:
+    """`run_rule`, for use under a `time_limit`."""
+    try:
+        return run_rule(game, rule, *arguments)
+    except Overdue as stop:
+        raise _endless(game, name, stop) from None
+
+
+def _endless(game: Game, rule: str, stop: Overdue) -> RulesError:
+    return RulesError(
+        f"The rules of {game.name} failed. {users_line(stop)}`{rule}` does not return: "
+        "it is in a loop that never ends."
+    )
+
+
 def _ask(game: Game, rule: str, state: Array, *arguments: Any) -> Any:
     """Call a rule that may only read the state."""
     scratch = state.copy()
-    answer = run_rule(game, getattr(game, rule), PlainState(game.dtype, scratch), *arguments)
+    answer = run_named(game, rule, getattr(game, rule), PlainState(game.dtype, scratch), *arguments)
     if scratch.tobytes() != state.tobytes():
         raise breach(game, rule, "changes the state, which it may only read")
     if answer is not None and rule in ("legal", "odds", "observe"):
@@ -152,16 +176,27 @@ def stepping_rule(mover: int) -> str:
     return {CHANCE: "resolve", DEAL: "deal"}.get(mover, "play")
 
 
+def _stepping(game: Game, state: Array, action: int) -> tuple[str, Any]:
+    """The rule that takes this state on, and the action as that rule wants it."""
+    rule = stepping_rule(int(_ask(game, "mover", state)))
+    if rule == "deal":
+        return rule, np.array([action], np.uint64)
+    return rule, plain_action(game, action) if rule == "play" else action
+
+
+def _refuse_overflow(game: Game, state: Array, action: int) -> None:
+    rule, argument = _stepping(game, state, action)
+    try:
+        overflow = find_overflow(game, getattr(game, rule), state, argument)
+    except Overdue as stop:
+        raise _endless(game, rule, stop) from None
+    if overflow:
+        raise RulesError(f"The rules of {game.name} failed. {overflow}.")
+
+
 def _step(game: Game, state: Array, action: int) -> Array:
-    rule, following = stepping_rule(int(_ask(game, "mover", state))), state.copy()
-    arguments: dict[str, Callable[[], Any]] = {
-        "play": lambda: plain_action(game, action),
-        "resolve": lambda: action,
-        "deal": lambda: np.array([action], np.uint64),
-    }
-    answer = run_rule(
-        game, getattr(game, rule), PlainState(game.dtype, following), arguments[rule]()
-    )
+    (rule, argument), following = _stepping(game, state, action), state.copy()
+    answer = run_named(game, rule, getattr(game, rule), PlainState(game.dtype, following), argument)
     if answer is not None and following.tobytes() == state.tobytes():
         raise breach(game, rule, "returns something, and must change the state in place instead")
     return following
@@ -180,7 +215,7 @@ def _random_action(game: Game, ply: Ply, random: np.random.Generator) -> int:
     return int(np.ravel_multi_index(choices, game.parts))
 
 
-def _moves_text(game: Game, plies: Sequence[Ply]) -> str:
+def moves_text(game: Game, plies: Sequence[Ply]) -> str:
     """As `Position.read` takes them, unless there are so many that only the last are shown."""
     text = ""
     for ply in plies:

@@ -10,7 +10,10 @@ from sparring.native.memory import call
 from sparring.rules.compiled import rules_of
 from sparring.rules.compiler import compile_agent
 from sparring.rules.game import Game
-from sparring.rules.plain import PlainState, run_rule
+from sparring.rules.guards import LOOP_SECONDS
+from sparring.rules.plain import PlainState
+from sparring.rules.referee import run_named
+from sparring.rules.tracing import time_limit
 
 
 @kernel
@@ -31,6 +34,7 @@ class ScriptedPlayer:
         _choose_all(self._function.address, roots.state.copy(), legal.copy(), actions)
         if (row := rules.find_illegal(legal, actions)) is not None:
             state = PlainState(game.dtype, roots.state[row].copy())
-            action = run_rule(game, game.agents[self._name], state, legal[row])  # which may raise
+            with time_limit(LOOP_SECONDS):  # as plain Python, it says how it fails
+                action = run_named(game, self._name, game.agents[self._name], state, legal[row])
             raise RulesError(f"The agent {self._name} chose {action}, which is illegal in: {state}")
         return actions

@@ -1,4 +1,4 @@
-"""What seeded random games show about a game's rules."""
+"""What seeded random games show about a game's size and shape."""
 
 import hashlib
 from dataclasses import dataclass
@@ -7,46 +7,60 @@ from itertools import islice
 
 import numpy as np
 
+from sparring.data import Batch
 from sparring.errors import RulesError
 from sparring.native import Array
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
 from sparring.rules.playouts import RandomGames
 
-# Runs store the fingerprint: a change to how it is made needs a new run format.
-_GAMES = 256
-_PLIES = 1000
+# Runs store the encoding and the fingerprint: a change to these needs a new run format.
+GAMES, PLIES = 256, 1000
+_LONG_GAMES = 4  # that are played on from there, to find out how long
 
 
 @dataclass(frozen=True)
 class Survey:
-    fingerprint: str  # of how the rules behave, however they are written
-    encoding: str  # of how those positions are held in the state's bytes
+    encoding: str  # a hash of how those games' positions are held in the state's bytes
     length: float  # the mean number of plies in a random game
     branching: float  # the mean number of legal actions
-    observations: Array  # a sample of what the movers saw, float32 [rows, size]
+    typical: Batch  # a sample of the movers' `observation` [rows, size] and `legal` [rows, actions]
+
+    @property
+    def observations(self) -> Array:
+        return self.typical.observation
 
 
 @lru_cache(maxsize=64)
 def survey(rules: Rules) -> Survey:
-    game = rules.game
-    behaviour, encoding = hashlib.sha256(), hashlib.sha256()
-    behaviour.update(
-        repr((game.seats, game.parts, game.observation_size, game.max_length)).encode()
-    )
-    sample, stride = [], 1 + min(game.max_length, _PLIES) * game.observation_size // 8192
-    plies = decisions = choices = 0
-    for states, turns in islice(RandomGames(rules, _GAMES), _PLIES):
-        deciding = turns.mover >= 0
-        seen = rules.observe(states[deciding], turns.mover[deciding])
-        for array in (turns.mover, turns.legal, turns.odds, turns.scores, seen):
-            behaviour.update((np.rint(array * 4096.0) + 0.0).astype("<f4").tobytes())  # no -0
+    game, encoding = rules.game, hashlib.sha256()
+    numbers = max(game.observation_size, game.mask_size // 4)  # in a row of the sample
+    sample, stride = [], 1 + min(game.max_length, PLIES) * numbers // 8192
+    plies = decisions = choices = 0.0
+    for states, turns in islice(RandomGames(rules, GAMES), PLIES):
+        deciding = np.flatnonzero(turns.mover >= 0)
+        sampled = deciding[::stride]
+        seen = rules.observe(states[sampled], turns.mover[sampled])
+        sample.append(Batch(observation=seen, legal=turns.legal[sampled]))
         encoding.update(states.tobytes())
-        sample.append(seen[::stride].copy())
-        plies += int((turns.mover != OVER).sum())
-        decisions += int(deciding.sum())
-        choices += int(turns.legal.sum())
+        unfinished = states[turns.mover != OVER]
+        plies += len(unfinished)
+        decisions += len(deciding)
+        choices += int(np.count_nonzero(turns.legal))
     if not decisions:
         raise RulesError(f"In {game.name}, no seat ever gets to move.")
-    digests = behaviour.hexdigest()[:16], encoding.hexdigest()[:16]
-    return Survey(*digests, plies / _GAMES, choices / decisions, np.concatenate(sample))
+    if len(unfinished):
+        plies += len(unfinished) * _plies_to_come(rules, unfinished[:_LONG_GAMES])
+    return Survey(
+        encoding=encoding.hexdigest()[:16],
+        length=plies / GAMES,
+        branching=choices / decisions,
+        typical=Batch.cat(sample),
+    )
+
+
+def _plies_to_come(rules: Rules, states: Array) -> float:
+    plies = np.full(len(states), PLIES - 1)
+    streams = np.arange(len(states), dtype=np.uint64)[:, None]
+    rules.play_to_end(states, plies, streams)
+    return float(plies.mean()) - PLIES

@@ -8,8 +8,9 @@ from sparring.native import Array
 from sparring.native.jit import kernel
 from sparring.native.vectors import aligned_zeros
 from sparring.rules.calls import Handle, copy_row
-from sparring.rules.compiled import Rules
+from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.game import Game
+from sparring.rules.hiding import require_open
 from sparring.rules.survey import survey
 from sparring.search import leaves
 from sparring.search.evaluators import Evaluator
@@ -128,6 +129,8 @@ def require_searchable(game: Game, simulations: int = 0) -> None:
         raise SparringError(f"Simulations run from 0 to {MAX_SIMULATIONS:,}, not {simulations:,}.")
     if reason := obstacle(game):
         raise SparringError(f"Search cannot play {game.name}: {reason}. Only learner=ppo can.")
+    if simulations:
+        require_open(rules_of(game))
 
 
 def obstacle(game: Game) -> str | None:

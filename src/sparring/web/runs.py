@@ -6,9 +6,7 @@ from typing import Any
 from fastapi import APIRouter
 
 from sparring.errors import SparringError
-from sparring.learn.checkpoint import Progress
 from sparring.learn.curves import curves
-from sparring.learn.damage import reading
 from sparring.learn.run import Run
 from sparring.web.catalogue import Catalogue
 
@@ -24,11 +22,9 @@ def router(catalogue: Catalogue) -> APIRouter:
 
     @routes.get("/curves")
     def draw_run(run: str) -> dict[str, Any]:
-        found = catalogue.run(run)
-        metrics = found.metrics()
-        with reading(found.folder):
-            totals = {name: line[name] for line in metrics[-1:] for name in ("seconds", "games")}
-            drawn = [asdict(curve.thinned(_MOST_POINTS)) for curve in curves(metrics)]
+        metrics = catalogue.run(run).metrics()
+        totals = {name: line[name] for line in metrics[-1:] for name in ("seconds", "games")}
+        drawn = [asdict(curve.thinned(_MOST_POINTS)) for curve in curves(metrics)]
         return {**totals, "curves": drawn}
 
     return routes
@@ -42,7 +38,7 @@ def _summary(run: Run) -> dict[str, Any]:
             "game": record.game.name,
             "learner": record.settings.get("learner"),
             "playable": record.is_of_a_game and bool(run.checkpoints()),
-            "finished": Progress.of(run).finished,
+            "finished": run.progress().finished,
         }
     except (SparringError, OSError) as error:
         return {"error": str(error)}

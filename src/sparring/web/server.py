@@ -1,5 +1,6 @@
 """The application, and where it listens."""
 
+import mimetypes
 import socket
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -21,6 +22,12 @@ from sparring.web.catalogue import Catalogue
 
 MAX_REQUEST_BYTES = 64 << 10
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".html": "text/html",
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -57,6 +64,8 @@ def application(catalogue: Catalogue, ships: Sequence[Ship], hosts: Sequence[str
     app = FastAPI(openapi_url=None)  # the pages about the interface would load from the network
     for router in (play.router(catalogue), runs.router(catalogue), armada.router(ships)):
         app.include_router(router, prefix="/api")
+    for suffix, kind in _TYPES.items():  # on Windows, Python takes them from the registry
+        mimetypes.add_type(kind, suffix)
     app.mount("/", StaticFiles(packages=[("sparring.web", "static")], html=True))
 
     @app.exception_handler(SparringError)

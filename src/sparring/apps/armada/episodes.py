@@ -65,6 +65,8 @@ def one_for_each_phase(game: Game, rows: Batch, random: np.random.Generator) -> 
     times = (2 * rows.episode + defenders(records)) * (ROUNDS + 1) + records["round"]
     defending = np.flatnonzero(phases == layout.DEFEND)
     known, firsts = np.unique(times[defending], return_index=True)
+    if not len(known):  # in a few fights, nobody need have had a token to spend
+        defending, known, firsts = np.zeros(1, int), np.full(1, -1), np.zeros(1, int)
     following = known.searchsorted(times[samples.place] + 1).clip(max=len(known) - 1)
     later, goes_on = defending[firsts[following]], known[following] == times[samples.place] + 1
     return Batch(

@@ -12,13 +12,15 @@ from sparring.apps.armada.episodes import SURVIVES, defenders
 from sparring.apps.armada.tabletop import joust
 from sparring.errors import SparringError
 from sparring.games.armada.encoding import encode_actions
+from sparring.learn.checkpoint import NETWORK
 from sparring.learn.damage import reading
-from sparring.learn.run import NETWORK, GameRecord, Run
+from sparring.learn.run import GameRecord, Run
 from sparring.native import Array
 from sparring.nets.network import Network
 from sparring.nets.weights import Shape
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
+from sparring.rules.identity import fingerprint
 
 NAME = "armada-lifetime"
 
@@ -53,8 +55,8 @@ class LifetimeModel:
 
 def record_of(game: Game) -> GameRecord:
     """Whatever fights the model learned from, it is asked about a plain joust's states."""
-    fingerprint = GameRecord.of(joust()).fingerprint
-    return GameRecord(name=NAME, built_in=False, fingerprint=fingerprint, options={**game.options})
+    rules = fingerprint(rules_of(joust()))
+    return GameRecord(name=NAME, built_in=False, fingerprint=rules, options={**game.options})
 
 
 def inputs_of(states: Array, actions: Array) -> Tensor:

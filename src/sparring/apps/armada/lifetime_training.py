@@ -1,7 +1,9 @@
 """Learning the lifetime model from logged jousts, in a run like any other."""
 
 import math
+import time
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +19,14 @@ from sparring.data import Batch, ReplayBuffer
 from sparring.errors import SparringError
 from sparring.games.loading import load_game
 from sparring.learn.agent import Agent, Player, find_player
-from sparring.learn.checkpoint import OPTIMIZER, Progress, write_weights
+from sparring.learn.checkpoint import NETWORK, OPTIMIZER, Stored, stored_weights
 from sparring.learn.course import conduct
-from sparring.learn.damage import reading
+from sparring.learn.deadlines import Deadline, ElasticJob
 from sparring.learn.display import TrainingDisplay, announcing_compilation
 from sparring.learn.gradients import descend
 from sparring.learn.plan import Subject
-from sparring.learn.run import NETWORK, Run, read_weights
+from sparring.learn.progress import Progress
+from sparring.learn.run import Run
 from sparring.learn.settings import Fraction, Settings
 from sparring.learn.trainer import Trainer, Workshop
 from sparring.machine import thread_count
@@ -34,8 +37,9 @@ from sparring.rules import Game
 
 _SAMPLES = "samples.npz"
 _OPTIONS = {"joust": True, "worn": True, "deck": "replaced"}
-_EPISODES = 4096  # for each thread at a time
-_TRUST, _BATCHES_TO_TRUST = 0.9, 40
+_EPISODES, _FEWEST_EPISODES = 4096, 4  # for each thread at a time
+_SECONDS_OF_UNSEEN = 2  # to play the fights that it is judged on
+_TRUST, _FIGHTS_TO_TRUST = 0.9, 40 * _EPISODES
 _REUSE = 2  # how often a sample is drawn
 _TRAINING, _EVALUATING = range(2)  # what a seed is for
 
@@ -68,7 +72,7 @@ def train_lifetime(
     with announcing_compilation(quiet), TrainingDisplay(quiet, "fights") as display:
         subject = _Jousts(load_game("armada", **_OPTIONS | stored | given))
         conduct(subject, run, asked, thread_count(threads), display)
-    return Progress.of(run)
+    return run.progress()
 
 
 class _Jousts(Subject):
@@ -88,63 +92,74 @@ class LifetimeTrainer(Trainer[LifetimeSettings]):
     def __init__(self, game: Game, settings: LifetimeSettings, workshop: Workshop) -> None:
         super().__init__(NAME, settings, workshop)
         self.game, self.player = game, _player(game, settings.agent)
-        self._unseen = self._gather(_EVALUATING, 0)
+        unseen = partial(self._gather, _EVALUATING, 0)
+        first = unseen(_FEWEST_EPISODES)  # which compiles the player
+        seconds = math.inf if settings.iterations else _SECONDS_OF_UNSEEN
+        job = ElasticJob(_EPISODES // _FEWEST_EPISODES)
+        self._unseen = job.run(lambda count: unseen(count * _FEWEST_EPISODES), seconds) or first
+        self._seconds_a_fight = math.inf
         inputs = inputs_of(self._unseen.state, self._unseen.action).numpy()
         shape = Shape(inputs.shape[1], SURVIVES + 1, 0, settings.features, settings.width, 2)
         self.network = Network(shape, settings.seed)
         self.network.standardise(inputs)
         self.model, self.optimizer = LifetimeModel(self.network), Optimizer(self.network)
         self.samples = ReplayBuffer(settings.window, seed=settings.seed)
-        for folder in self.run.checkpoints()[-1:]:
-            with reading(folder):
-                self.network.load(read_weights(folder / NETWORK))
-                self.optimizer.load(read_weights(folder / OPTIMIZER))
-                self.samples = ReplayBuffer.load(folder / _SAMPLES)
+        self.restore()
 
     def iterate(self) -> dict[str, Any]:
         progress, rows = self.progress, self.settings.batch_size
         games, positions, losses = progress.games, progress.positions, list[float]()
         is_over = self.schedule.new_iteration()
         while not losses or not is_over(progress.positions - positions):
+            start = time.perf_counter()
+            count = max(
+                _FEWEST_EPISODES, self.schedule.affordable(self._seconds_a_fight, _EPISODES)
+            )
             with self.timing("self_play"):
-                first = progress.games // _EPISODES
-                fresh = Batch.cat(self.pool.map(self._prepare, range(first, first + self.threads)))
+                firsts = range(progress.games, progress.games + count * self.threads, count)
+                fresh = Batch.cat(self.pool.map(partial(self._prepare, count), firsts))
                 self.samples.add(fresh)
-            progress.games += _EPISODES * self.threads
+            progress.games += count * self.threads
             progress.positions += len(fresh)
             with self.timing("learning"):
                 for _ in range(math.ceil(_REUSE * len(fresh) / rows)):
                     some, rate = self.samples.sample(rows)[0], self.schedule.next_rate()
                     workers = self.pool, self.threads
                     losses.append(descend(self.optimizer, some, self._losses, rate, *workers)[1])
+            self._seconds_a_fight = (time.perf_counter() - start) / count
         return {
             "fights_per_second": (progress.games - games) / sum(self.seconds.values()),
             "lifetime_loss": float(np.mean(losses)),
         }
 
-    def evaluate(self) -> dict[str, Any]:
+    def evaluate(self, deadline: Deadline) -> dict[str, Any]:
         """The mean squared error in the chance of a kill, much of which is the fights' own luck."""
         rows = self._unseen
         errors = self.model.kill_probability(rows.state, rows.action) - (rows.lifetime != SURVIVES)
         return {"brier_score": float(np.average(errors**2, weights=rows.weight))}
 
-    def save(self, folder: Path) -> None:
-        write_weights(folder / NETWORK, self.network.weights())
-        write_weights(folder / OPTIMIZER, self.optimizer.state())
-        self.samples.save(folder / _SAMPLES)
+    def state(self) -> dict[str, Stored]:
+        return {
+            NETWORK: stored_weights(self.network.weights, self.network.load),
+            OPTIMIZER: stored_weights(self.optimizer.state, self.optimizer.load),
+            _SAMPLES: Stored(lambda path: self.samples.save(path), self._load_samples),
+        }
 
-    def _gather(self, purpose: int, number: int) -> Batch:
-        seed = self.settings.seed, purpose, number
-        rows = log_episodes(self.game, self.player, _EPISODES, self.settings.randomness, *seed)
+    def _load_samples(self, path: Path) -> None:
+        self.samples = ReplayBuffer.load(path)
+
+    def _gather(self, purpose: int, first: int, count: int) -> Batch:
+        seed = self.settings.seed, purpose, first
+        rows = log_episodes(self.game, self.player, count, self.settings.randomness, *seed)
         return one_for_each_phase(self.game, rows, np.random.default_rng([*seed, 1]))
 
-    def _prepare(self, number: int) -> Batch:
+    def _prepare(self, count: int, first: int) -> Batch:
         """A target is partly the model's own forecast a round later, which has less luck in it."""
-        rows = self._gather(_TRAINING, number)
+        rows = self._gather(_TRAINING, first, count)
         target = np.eye(SURVIVES + 1, dtype=np.float32)[rows.lifetime]
         later = rows.later[rows.goes_on]
         forecast = self.model.predict(later.state, later.action)
-        trust = _TRUST * min(1, number / _BATCHES_TO_TRUST)
+        trust = _TRUST * min(1, first / _FIGHTS_TO_TRUST)
         target[rows.goes_on] += trust * (forecast - target[rows.goes_on])
         return Batch(state=rows.state, action=rows.action, weight=rows.weight, target=target)
 

@@ -20,10 +20,11 @@ from sparring.apps.dialogue.vocabulary import build_vocabulary
 from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.files import replacing
-from sparring.learn.checkpoint import OPTIMIZER, write_weights
+from sparring.learn.checkpoint import NETWORK, OPTIMIZER, Stored, read_weights, stored_weights
 from sparring.learn.damage import reading
+from sparring.learn.deadlines import Deadline
 from sparring.learn.gradients import descend
-from sparring.learn.run import NETWORK, Run, read_weights
+from sparring.learn.run import Run
 from sparring.learn.trainer import Trainer, Workshop
 from sparring.nets.network import load_weights, weights_of
 from sparring.nets.optimizer import Optimizer
@@ -36,7 +37,7 @@ _WORDS_A_DIALOGUE = 50  # roughly, which keeps the loss near 1
 def load_model(run: Run) -> tuple[DialogueModel, Tokenizer]:
     if (record := run.record()).settings.get("learner") != NAME:
         raise SparringError(f"{run.folder} is a run of {record.game.name}, not of dialogue.")
-    path = run.current(NETWORK, VOCABULARY) / VOCABULARY
+    path = run.playing(NETWORK, VOCABULARY) / VOCABULARY
     weights = read_weights(path.with_name(NETWORK))
     with reading(path):
         vocabulary = Tokenizer.from_str(path.read_text("utf-8"))
@@ -69,9 +70,7 @@ class DialogueTrainer(Trainer[DialogueSettings]):
             )
         self._turn_ends = self.vocabulary.compile().encode(f"{END} {SELECTION}").ids
         self.optimizer = Optimizer(self.model)
-        for folder in self.run.checkpoints()[-1:]:
-            with reading(folder):
-                self.optimizer.load(read_weights(folder / OPTIMIZER))
+        self.restore()
         self._training = Lessons(training, self.vocabulary, settings)
         self._valid = Lessons(valid, self.vocabulary, settings.model_copy(update={"sort": True}))
 
@@ -96,10 +95,16 @@ class DialogueTrainer(Trainer[DialogueSettings]):
             "choice_loss": totals[1] / totals[2],
         }
 
-    def evaluate(self) -> dict[str, Any]:
-        """Each dialogue's first word counts, although it is not predicted, as in Lewis et al."""
+    def evaluate(self, deadline: Deadline) -> dict[str, Any]:
+        """Each dialogue's first word counts, although it is not predicted, as in Lewis et al.
 
-        def judge(rows: Batch) -> list[float]:
+        The batches come in a random order, so those that there is time for are a fair sample.
+        """
+
+        def judge(number: int) -> list[float]:
+            if number and deadline():
+                return [0, 0, 0, 0]
+            rows = self._valid.batch(number)
             with torch.no_grad():
                 loss, spoken, read = self._read(rows)
                 last = np.arange(len(rows)), rows.text_length - 1
@@ -107,14 +112,20 @@ class DialogueTrainer(Trainer[DialogueSettings]):
             right = (choices.argmax(dim=1).numpy() == rows.choice).sum()
             return [loss.item(), rows.text_length.sum(), right, (rows.choice >= 0).sum()]
 
-        batches = map(self._valid.batch, range(len(self._valid.teacher)))
+        batches = range(len(self._valid.teacher))
         loss, words, right, choices = np.sum(list(self.pool.map(judge, batches)), axis=0).tolist()
         return {"perplexity": math.exp(loss / words), "choice_accuracy": right / max(choices, 1)}
 
-    def save(self, folder: Path) -> None:
-        write_weights(folder / NETWORK, weights_of(self.model))
-        write_weights(folder / OPTIMIZER, self.optimizer.state())
-        with replacing(folder / VOCABULARY) as file:
+    def state(self) -> dict[str, Stored]:
+        model = self.model
+        return {
+            NETWORK: stored_weights(partial(weights_of, model), partial(load_weights, model)),
+            OPTIMIZER: stored_weights(self.optimizer.state, self.optimizer.load),
+            VOCABULARY: Stored(self._save_vocabulary, lambda _: None),  # it came with the model
+        }
+
+    def _save_vocabulary(self, path: Path) -> None:
+        with replacing(path) as file:
             file.write(self.vocabulary.to_str().encode())
 
     def _losses(self, step: int, rows: Batch) -> tuple[Tensor, float, float]:

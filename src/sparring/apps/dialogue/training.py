@@ -12,10 +12,10 @@ from sparring.apps.dialogue.lessons import (
     read_deals,
 )
 from sparring.apps.dialogue.trainer import NAME, DialogueTrainer
-from sparring.learn.checkpoint import Progress
 from sparring.learn.course import conduct
 from sparring.learn.display import TrainingDisplay, announcing_compilation
 from sparring.learn.plan import Subject
+from sparring.learn.progress import Progress
 from sparring.learn.run import GameRecord, Run
 from sparring.learn.settings import Settings
 from sparring.learn.trainer import Trainer, Workshop
@@ -38,7 +38,7 @@ def train_dialogue(
     with announcing_compilation(quiet), TrainingDisplay(quiet, "dialogues") as display:
         subject, run = _Dialogues(read_deals(file), read_deals(valid)), Run(out)
         conduct(subject, run, {**(settings or {}), **flags}, thread_count(threads), display)
-    return Progress.of(run)
+    return run.progress()
 
 
 class _Dialogues(Subject):

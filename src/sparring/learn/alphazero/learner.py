@@ -36,10 +36,9 @@ class Learner:
         return Learner(network.to(device))
 
     @staticmethod
-    def restore(weights: Weights, optimizer: Weights, seats: int, device: str) -> Learner:
+    def restore(weights: Weights, seats: int, device: str) -> Learner:
         learner = Learner(Network(Shape.of(weights, seats)).to(device))
         learner.network.load(weights)
-        learner.optimizer.load(optimizer)
         return learner
 
     def step(

@@ -16,17 +16,30 @@ from sparring.native.streams import (
     random_index,
     scramble,
 )
+from sparring.rules import Game
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import Handle, copy_row, inspect, play_randomly, step
 from sparring.rules.compiled import Rules
 from sparring.search import Evaluator, Searcher, Tuning
-from sparring.search.tree import DONE, IDLE, ROOT, Tree, edges_of, is_forced, plant, tree_at
+from sparring.search.tree import (
+    DONE,
+    IDLE,
+    ROOT,
+    Tree,
+    edges_of,
+    is_forced,
+    is_proven,
+    plant,
+    tree_at,
+)
 from sparring.search.verdict import read_lesson
 
 NEW = -1  # the ply of a slot whose next game has yet to start
 
-# How a logged move's game went on.
-BEST, EXPLORED, ENDED, CUT_SHORT = range(4)
+# Flags for how a logged move's game went on.
+OFF_COURSE = 1  # what followed says little about the position: the move explored, or it is proven
+ENDED = 2
+CUT_SHORT = 4  # beside ENDED: by reaching `max_length`
 
 
 class Recipe(NamedTuple):
@@ -54,7 +67,7 @@ class Log(NamedTuple):
     legal: Array  # bool [rows, actions]
     policy: Array  # float32 [rows, actions]
     value: Array  # float32 [rows, seats]: the search's, by seat
-    sequel: Array  # int8 [rows]: BEST, EXPLORED, ENDED or CUT_SHORT
+    sequel: Array  # int8 [rows]: OFF_COURSE, ENDED and CUT_SHORT
     result: Array  # float32 [rows, seats]: by seat, where the game ended
 
 
@@ -93,7 +106,7 @@ def _log_move(log: Log, row: int, slot: int, tree: Tree, rules: Handle, recipe: 
     action = best = read_lesson(tree, log.policy[row])
     if random_fraction(tree.stream) < recipe.wander:
         action = random_index(tree.stream, log.policy[row])
-    log.sequel[row] = BEST if action == best else EXPLORED
+    log.sequel[row] = OFF_COURSE if action != best or is_proven(tree, ROOT) else 0
     return action
 
 
@@ -114,7 +127,7 @@ def _move_on(
             ply = play_randomly(rules, state, table.ply[slot] + 1, 0, tree.stream, spare[1])
             if inspect(rules, state, ply) == OVER:
                 copy_row(rules.scores, log.result[rows])
-                log.sequel[rows] = ENDED if inspect(rules, state, 0) == OVER else CUT_SHORT
+                log.sequel[rows] |= ENDED if inspect(rules, state, 0) == OVER else ENDED | CUT_SHORT
                 ply = NEW
             table.ply[slot] = ply
             rows += 1
@@ -132,16 +145,16 @@ def _move_on(
 def _assign_targets(log: Log, trace: float, later: Array, targets: Array) -> None:
     """Work back from each game's end, mixing every move's search value with what followed.
 
-    What followed an exploring move says little about the position, so there the search's value
-    stands alone. `later` [slots, seats] and `targets` [rows, seats] start as NaN, which remains
+    Where the game went OFF_COURSE, the search's value stands alone.
+    `later` [slots, seats] and `targets` [rows, seats] start as NaN, which remains
     for unfinished games. Targets run from the mover on.
     """
     seats = targets.shape[1]
     for row in range(len(targets) - 1, -1, -1):
         following = later[log.slot[row]]
-        if log.sequel[row] >= ENDED:
+        if log.sequel[row] & ENDED:
             copy_row(log.result[row], following)
-        share = trace if log.sequel[row] == BEST else 0.0
+        share = 0.0 if log.sequel[row] & OFF_COURSE else trace
         for seat in range(seats):
             following[seat] = share * following[seat] + (1 - share) * log.value[row, seat]
             targets[row, (seat - log.mover[row]) % seats] = following[seat]
@@ -208,11 +221,16 @@ def play_table(
         key=log.key, mover=log.mover, legal=log.legal, policy=log.policy, value=targets
     )
     counts = {
-        "games": int((log.sequel >= ENDED).sum()),
-        "cut_short": int((log.sequel == CUT_SHORT).sum()),
+        "games": int(np.count_nonzero(log.sequel & ENDED)),
+        "cut_short": int(np.count_nonzero(log.sequel & CUT_SHORT)),
         "positions": rows - len(pending),
         "simulations": simulations,
         "evaluations": searcher.evaluations,
         "seconds": time.perf_counter() - start,
     }
     return Harvest(examples[useful], table, log[~finished], counts)
+
+
+def logged_bytes(game: Game) -> int:
+    """What a move takes in the log."""
+    return 8 * game.words + 5 * game.mask_size + 8 * game.seats + 6

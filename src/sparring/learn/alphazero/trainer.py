@@ -17,11 +17,10 @@ from sparring.learn.alphazero.memory import Memory
 from sparring.learn.alphazero.selfplay import Recipe, new_log
 from sparring.learn.alphazero.settings import AlphaZeroSettings
 from sparring.learn.alphazero.workers import Aside, SelfPlay
-from sparring.learn.checkpoint import OPTIMIZER, write_weights
-from sparring.learn.damage import reading
-from sparring.learn.evaluation import evaluate
-from sparring.learn.run import NETWORK, read_weights
-from sparring.learn.schedule import Deadline
+from sparring.learn.checkpoint import NETWORK, OPTIMIZER, Stored, stored_weights
+from sparring.learn.deadlines import Deadline
+from sparring.learn.evaluation import Evaluation
+from sparring.learn.run import PLAYTHROUGHS
 from sparring.learn.trainer import Trainer, Workshop
 from sparring.nets.device import DeviceEvaluator
 from sparring.nets.direct import DirectNetwork
@@ -31,16 +30,16 @@ from sparring.nets.evaluator import (
     faster_precision,
     integer_evaluator,
 )
+from sparring.nets.weights import Weights
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
 from sparring.search import tuning_for
 
 _REPLAY, _GAMES = "replay.npz", "games.npz"
-_CALIBRATION_ROWS = 1024
 _CATCH_UP_PASSES = 6  # over the stored positions, for a network that replaces a smaller one
-_WINDOW_SHARE = 0.12  # of all positions so far: the early ones are soon too weak to learn from
-_SMALLEST_WINDOW = 30_000
+_FIRST_GAMES = 2  # for each worker, until it is known what a move costs
+_UNBATCHED = 2_000_000  # weights, times a worker's games, below which a batch is not worth a call
 
 
 class AlphaZero(Trainer[AlphaZeroSettings]):
@@ -53,7 +52,8 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
     def __init__(
         self, game: Game, settings: AlphaZeroSettings, workshop: Workshop, device: str = "cpu"
     ) -> None:
-        super().__init__(game.name, settings, workshop, settings.memory_needed(game))
+        memory = settings.memory_needed(game, workshop.crew.size)
+        super().__init__(game.name, settings, workshop, memory)
         self.game, self.rules, self.device = game, rules_of(game), device
         self.tuning = tuning_for(self.rules)
         self.recipe = Recipe(
@@ -61,11 +61,16 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         )
         self.learner = Learner.new(self.rules, settings, device)
         self.memory = Memory(self.rules, ReplayBuffer(settings.window, seed=settings.seed))
-        self.self_play = SelfPlay(self.rules, settings.slots, settings.seed)
+        self.self_play = SelfPlay(self.rules, 0, settings.seed)
+        self.evaluation = Evaluation(game, self.threads, self.run, self.progress)
         self._share_cores()
-        self._unstudied, self._seconds_a_move = Batch(), 0.0
+        self._fresh = Batch()  # examples that have yet to be merged into the window
+        self._seconds_a_move = math.inf
         self._losses: list[tuple[float, float]] = []
-        self._restore()
+        encoding = survey(self.rules).encoding
+        self._same_layout = self.progress.encoding in ("", encoding)
+        self.progress.encoding = encoding
+        self.restore()
         self._compile()
 
     def begin(self) -> None:
@@ -81,23 +86,24 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
             self.learner = smaller
 
     def iterate(self) -> dict[str, Any]:
-        start, progress, settings = time.perf_counter(), self.progress, self.settings
+        start, progress = time.perf_counter(), self.progress
+        self._add_games()
         self._losses, evaluator = [], self._evaluator()
-        moves = settings.moves if settings.iterations else max(settings.window // 2, 1024)
+        moves = self.settings.most_moves(self.game)
         deadline = self._deadline(moves)
         play = partial(self.self_play.play, evaluator, self.tuning, self.recipe, moves, self.crew)
         if self._overlapping:
-            study = partial(self._study, self._unstudied, deadline)
-            self._unstudied, counts = play(deadline, Aside(study, self._idle_workers))
+            aside = Aside(partial(self._study, deadline), self._idle_workers)
+            self._fresh, counts = play(deadline, aside)
         else:
-            examples, counts = play(deadline)
+            self._fresh, counts = play(deadline)
         progress.games += counts["games"]
         progress.positions += counts["positions"]
         self.seconds["self_play"] = counts["seconds"] / self.crew.size
-        if not self._overlapping:
-            self._study(examples, self.schedule.is_over)
+        if not self._overlapping or self.schedule.is_ending():
+            self._study(self.schedule.is_over)
         seconds = time.perf_counter() - start
-        self._seconds_a_move = seconds / max(counts["positions"], settings.slots / 2)
+        self._seconds_a_move = seconds / max(counts["positions"], len(self.self_play.table) / 2)
         losses = np.mean(self._losses, axis=0).tolist() if self._losses else (None, None)
         return {
             "cut_short": counts["cut_short"],
@@ -109,16 +115,34 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
             "value_loss": losses[1],
         }
 
-    def evaluate(self, games: int = 100) -> dict[str, Any]:
-        network = DirectNetwork(self.learner.network.weights(), self.game.seats)
-        return evaluate(Agent(self.game, network, 0, self.threads), self.threads, games)
+    def evaluate(self, deadline: Deadline) -> dict[str, Any]:
+        agent = self._agent()
+        scores = self.evaluation.scores(agent, deadline)
+        measures = self.evaluation.measures(agent, deadline)
+        self.evaluation.keep_records(agent, deadline)
+        return scores | measures
 
-    def save(self, folder: Path) -> None:
-        write_weights(folder / NETWORK, self.learner.network.weights())
-        write_weights(folder / OPTIMIZER, self.learner.optimizer.state())
-        self.memory.buffer.save(folder / _REPLAY)
-        games = {"table": self.self_play.table, "pending": self.self_play.pending}
-        save_archive(folder / _GAMES, "SelfPlay", games)
+    def state(self) -> dict[str, Stored]:
+        return {
+            NETWORK: stored_weights(lambda: self.learner.network.weights(), self._load_network),
+            OPTIMIZER: stored_weights(
+                lambda: self.learner.optimizer.state(),
+                lambda moments: self.learner.optimizer.load(moments),
+            ),
+            _REPLAY: Stored(self._save_window, self._load_window),
+            _GAMES: Stored(self._save_games, self._load_games),
+            PLAYTHROUGHS: self.evaluation.stored,
+        }
+
+    def _agent(self) -> Agent:
+        network = DirectNetwork(self.learner.network.weights(), self.game.seats)
+        return Agent(self.game, network, 0, self.threads)
+
+    def _add_games(self) -> None:
+        """All the games advance together, so with too many none would end in time."""
+        most, a_game = self.settings.slots, self._seconds_a_move * survey(self.rules).length
+        least = min(_FIRST_GAMES * self.crew.size, most)
+        self.self_play.grow_to(max(least, self.schedule.affordable(a_game, most)))
 
     def _share_cores(self) -> None:
         crew, on_cpu = self.crew, self.device == "cpu"
@@ -133,19 +157,24 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         But well short of `moves`, since a worker that had played its share would stand idle.
         """
         each = self._seconds_a_move
-        return self.schedule.deadline(
-            2 * self.settings.slots * each, 0.6 * moves * each or math.inf
-        )
+        if math.isinf(each):
+            return self.schedule.deadline()
+        return self.schedule.deadline(2 * len(self.self_play.table) * each, 0.6 * moves * each)
 
-    def _study(self, examples: Batch, stop: Callable[[], bool]) -> None:
-        """Merge the examples into the window, and take the steps that they call for."""
+    def _study(self, stop: Callable[[], bool]) -> None:
+        """Merge the fresh examples into the window, and take the steps that they call for."""
         settings, share = self.settings, self._idle_workers / self.crew.size or 1
         with self.timing("merging", share):
-            wanted = max(_SMALLEST_WINDOW, int(_WINDOW_SHARE * self.progress.positions))
-            if examples:
-                self.memory.add(examples, keep=min(wanted, settings.window))
+            self._merge()
+        examples, self.progress.unlearned = self.progress.unlearned * bool(self.memory), 0
         with self.timing("learning", share):
-            self._learn(math.ceil(len(examples) * settings.reuse / settings.batch_size), stop)
+            self._learn(math.ceil(examples * settings.reuse / settings.batch_size), stop)
+
+    def _merge(self) -> None:
+        if self._fresh:
+            self.memory.add(self._fresh, keep=self.settings.kept(self.progress.positions))
+        self.progress.unlearned += len(self._fresh)
+        self._fresh = Batch()
 
     def _learn(self, steps: int, stop: Callable[[], bool]) -> None:
         """At least one of the steps, however short the iteration."""
@@ -156,45 +185,47 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
             if stop():
                 break
 
-    def _evaluator(self) -> NetworkEvaluator | DeviceEvaluator:
+    def _evaluator(self) -> NetworkEvaluator | DeviceEvaluator | DirectNetwork:
         """The current network, as fast as it can be run."""
-        weights = self.learner.network.weights()
+        weights, settings, seats = self.learner.network.weights(), self.settings, self.game.seats
         if self.device != "cpu" and self.crew.in_process:
-            return DeviceEvaluator(weights, self.game.seats, self.device)
-        if not len(self.memory) or "fp32" in (self.settings.precision, self.progress.precision):
-            return exact_evaluator(weights, self.game.seats)
-        typical = self.memory.lesson(self.memory.sample(_CALIBRATION_ROWS)).observation
+            return DeviceEvaluator(weights, seats, self.device)
+        # A repeatable run cannot depend on a timing.
+        free = settings.precision == "auto" and not settings.iterations
+        work = sum(map(np.size, weights.values())) * len(self.self_play.table) / self.crew.size
+        if free and work < _UNBATCHED:
+            return DirectNetwork(weights, seats)
+        if not len(self.memory) or "fp32" in (settings.precision, self.progress.precision):
+            return exact_evaluator(weights, seats)
+        typical = self.memory.lesson(self.memory.sample(settings.calibration_rows))
         if self.progress.precision is None:
-            # A repeatable run cannot depend on a timing.
-            timed = self.settings.precision == "auto" and not self.settings.iterations
-            self.progress.precision = (
-                faster_precision(weights, self.game.seats, typical) if timed else "int8"
-            )
-        return integer_evaluator(weights, self.game.seats, typical)
+            self.progress.precision = faster_precision(weights, seats, typical) if free else "int8"
+        return integer_evaluator(weights, seats, typical)
 
-    def _restore(self) -> None:
-        encoding = survey(self.rules).encoding
-        for folder in self.run.checkpoints()[-1:]:
-            with reading(folder):
-                weights, optimizer = (read_weights(folder / name) for name in (NETWORK, OPTIMIZER))
-                self.learner = Learner.restore(weights, optimizer, self.game.seats, self.device)
-            if self.progress.encoding == encoding:
-                self._restore_positions(folder)
-            else:
-                self.display.note(
-                    "The state is laid out differently now, so new positions will be played."
-                )
-        self.progress.encoding = encoding
+    def _load_network(self, weights: Weights) -> None:
+        self.learner = Learner.restore(weights, self.game.seats, self.device)
 
-    def _restore_positions(self, folder: Path) -> None:
-        with reading(folder / _REPLAY):
-            saved = ReplayBuffer.load(folder / _REPLAY)
-        if saved.capacity == self.settings.window:
+    def _save_window(self, path: Path) -> None:
+        self._merge()
+        self.memory.buffer.save(path)
+
+    def _load_window(self, path: Path) -> None:
+        if not self._same_layout:
+            self.display.note("The state is laid out differently, so new positions will be played.")
+        elif (saved := ReplayBuffer.load(path)).capacity == self.settings.window:
             self.memory.buffer = saved
         else:
             self.memory.buffer.add(saved.all())
-        with reading(folder / _GAMES), open_archive(folder / _GAMES, "SelfPlay") as content:
-            self.self_play.resume(content["table"](), content["pending"]())
+
+    def _save_games(self, path: Path) -> None:
+        games = {"table": self.self_play.table, "pending": self.self_play.pending}
+        save_archive(path, "SelfPlay", games)
+
+    def _load_games(self, path: Path) -> None:
+        if self._same_layout:
+            with open_archive(path, "SelfPlay") as content:
+                table, pending = content["table"](), content["pending"]()
+            self.self_play.resume(table, pending)
 
     def _compile(self) -> None:
         """Call every kernel once, on scratch data, before the clock starts."""
@@ -205,4 +236,4 @@ class AlphaZero(Trainer[AlphaZeroSettings]):
         self_play.play(evaluator, self.tuning, recipe, 1, self.crew, Deadline())
         memory.add(new_log(self.rules, 2), keep=1)
         memory.lesson(memory.sample(1)[:0])
-        self.evaluate(games=1)
+        self.evaluation.warm_up(self._agent())

@@ -11,7 +11,7 @@ import numpy as np
 from sparring.data import Batch
 from sparring.learn.alphazero.selfplay import NEW, Harvest, Recipe, new_log, new_table, play_table
 from sparring.learn.crew import Crew
-from sparring.learn.schedule import Deadline
+from sparring.learn.deadlines import Deadline
 from sparring.rules.compiled import Rules
 from sparring.search import Evaluator, Tuning
 
@@ -30,21 +30,28 @@ class SelfPlay:
     """The games in flight. They outlast an iteration, and any number of workers can play them."""
 
     def __init__(self, rules: Rules, slots: int, seed: int) -> None:
-        self.rules = rules
+        self.rules, self._seed = rules, seed
         self.table = new_table(rules, slots, seed)
         self.pending = new_log(rules, 0)
         self._rounds = 0
 
+    def grow_to(self, slots: int) -> None:
+        if slots > len(self.table):
+            further = new_table(self.rules, slots, self._seed)[len(self.table) :]
+            self.table = Batch.cat([self.table, further])
+
     def resume(self, table: Batch, pending: Batch) -> None:
         """Take up saved games. Compiled code will trust them, so they are checked here."""
         table, pending = Batch.cat([self.table[:0], table]), Batch.cat([self.pending[:0], pending])
-        seats = self.rules.game.seats
-        movers = self.rules.inspect(table.state, table.ply).mover[table.ply != NEW]
-        if (movers < 0).any() or not np.isin(pending.mover, range(seats)).all():
-            raise ValueError("it holds a game in which no seat is to move")
+        if not np.isin(pending.mover, range(self.rules.game.seats)).all():
+            raise ValueError("it holds a move of no seat")
         if not np.isin(pending.slot, range(len(table))).all():
             raise ValueError("it holds moves of a game that is not there")
-        self.table, self.pending = table, pending
+        going = table.ply != NEW
+        # Rules that were mended since may have ended a game.
+        going[going] = self.rules.inspect(table.state[going], table.ply[going]).mover >= 0
+        table.ply[~going] = NEW
+        self.table, self.pending = table, pending[going[pending.slot]]
 
     def play(
         self,

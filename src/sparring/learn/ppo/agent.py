@@ -6,10 +6,11 @@ import numpy as np
 
 from sparring.data import Batch
 from sparring.learn.agent import Agent
+from sparring.learn.checkpoint import NETWORK
 from sparring.learn.damage import reading
 from sparring.learn.ppo.policy import Policy
 from sparring.learn.ppo.settings import PpoSettings
-from sparring.learn.run import NETWORK, Run
+from sparring.learn.run import Run
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 

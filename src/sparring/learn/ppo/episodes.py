@@ -26,6 +26,7 @@ def play_episodes(
     games: Batch,
     greedy: bool = False,
     tamper: Callable[[Array], Array] = lambda moves: moves,
+    on_move: Callable[[], None] = lambda: None,
 ) -> Episodes:
     """Play on from `state` and `ply`, by `stream`. `tamper` may change each round's moves."""
     game, rules = policy.game, rules_of(policy.game)
@@ -42,6 +43,7 @@ def play_episodes(
         games, turns = sieve.compact(games, turns)
         if not games:
             break
+        on_move()
         seen = rules.observe(games.state, turns.mover)
         streams = None if greedy else games.stream
         choices, _, values = policy.act(seen, turns.mover, turns.legal, streams)

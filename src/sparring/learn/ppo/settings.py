@@ -1,17 +1,25 @@
 """PPO's settings and defaults."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
 from sparring.errors import SparringError, unknown
-from sparring.learn.settings import LIBRARY_BYTES, Budget, Fraction, GameSettings
+from sparring.learn.settings import (
+    LIBRARY_BYTES,
+    Budget,
+    Fraction,
+    GameSettings,
+    affordable_batch,
+    layer_sizes,
+)
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
 
-_PLIES_A_BATCH = 40_000
+FEWEST_EPISODES = 16
+_PLIES_A_BATCH, _ROLLOUT_BYTES = 40_000, 64 << 20
 _EVERY_PART = "all"
 
 
@@ -27,6 +35,8 @@ class PpoSettings(GameSettings):
     novelty: float = Field(0.0, ge=0)
     entropy: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)  # by part
 
+    shrinkable: ClassVar[dict[str, int]] = {"episodes": 2, "batch_size": 64}
+
     @field_validator("entropy", mode="before")
     @classmethod
     def _by_part(cls, value: Any) -> Any:
@@ -34,14 +44,17 @@ class PpoSettings(GameSettings):
 
     @classmethod
     def defaults(cls, game: Game, threads: int, budget: Budget, gpu: bool) -> dict[str, Any]:
-        work = budget.core_minutes(threads, gpu)
+        work, length = budget.core_minutes(threads, gpu), survey(rules_of(game)).length
         plies = min(_PLIES_A_BATCH, budget.moves) if budget.iterations else _PLIES_A_BATCH
+        width = 64 if work <= 4 else 96 if work <= 20 else 192
+        layers = layer_sizes(game.observation_size, 0, width, 2, game.mask_size)
         return {
             "features": 0,
-            "width": 64 if work <= 4 else 96 if work <= 20 else 192,
+            "width": width,
             "blocks": 2,
             "learning_rate": 0.003,
-            "episodes": max(16, round(plies / survey(rules_of(game)).length)),
+            "batch_size": affordable_batch(layers, work),
+            "episodes": max(FEWEST_EPISODES, min(round(plies / length), roomy_episodes(game))),
         }
 
     def entropy_weights(self, game: Game) -> list[float]:
@@ -61,10 +74,20 @@ class PpoSettings(GameSettings):
                 "Choose from: mlp."
             )
 
-    def memory_needed(self, game: Game) -> int:
-        views = game.seats if game.hidden else 1
+    def memory_needed(self, game: Game, threads: int) -> int:
         rows = self.episodes * math.ceil(survey(rules_of(game)).length)
-        row = 4 * views * game.observation_size + 5 * game.mask_size + 24 * len(game.parts)
-        networks = game.hidden + (1 if self.shared else game.seats)
-        network = self.network_bytes(views * game.observation_size, game.mask_size)
-        return LIBRARY_BYTES + 3 * rows * row + networks * network
+        playing = self.episodes * (4 * game.observation_size + 16 * game.mask_size)
+        policy = self.network_bytes(game.observation_size, game.mask_size)
+        critic = self.network_bytes(game.seats * game.observation_size, game.seats)
+        networks = policy * (1 if self.shared else game.seats) + critic * bool(game.hidden)
+        return LIBRARY_BYTES + 3 * rows * _row_bytes(game) + playing + networks
+
+
+def roomy_episodes(game: Game) -> int:
+    """The most games whose moves take only a moderate amount of memory."""
+    return int(_ROLLOUT_BYTES / _row_bytes(game) / survey(rules_of(game)).length)
+
+
+def _row_bytes(game: Game) -> int:
+    """What a move takes in a batch of games."""
+    return 8 * game.words + game.mask_size + 18 * len(game.parts) + 8 * game.seats + 24

@@ -1,9 +1,10 @@
 """The PPO loop: play a batch of games, judge each move, and learn from them once or twice."""
 
+import math
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 from textwrap import indent
 from typing import Any
 
@@ -12,17 +13,17 @@ import torch
 from torch import Tensor, nn
 
 from sparring.data import Batch
-from sparring.learn.checkpoint import OPTIMIZER, write_weights
-from sparring.learn.damage import reading
-from sparring.learn.evaluation import evaluate
+from sparring.learn.checkpoint import NETWORK, OPTIMIZER, Stored, stored_weights
+from sparring.learn.deadlines import Deadline, ElasticJob, OutOfTimeError
+from sparring.learn.evaluation import Evaluation
 from sparring.learn.gradients import descend, value_loss
 from sparring.learn.ppo.agent import PolicyAgent
 from sparring.learn.ppo.choices import Lesson, forcing_noise, policy_gradient
 from sparring.learn.ppo.deals import new_games
 from sparring.learn.ppo.episodes import Episodes, measures, play_episodes, transcript
 from sparring.learn.ppo.policy import Policy, new_critic
-from sparring.learn.ppo.settings import PpoSettings
-from sparring.learn.run import NETWORK, read_weights
+from sparring.learn.ppo.settings import FEWEST_EPISODES, PpoSettings, roomy_episodes
+from sparring.learn.run import PLAYTHROUGHS
 from sparring.learn.trainer import Trainer, Workshop
 from sparring.native import Array
 from sparring.nets.network import Network, load_weights, weights_of
@@ -33,7 +34,8 @@ from sparring.rules.compiled import rules_of
 from sparring.rules.plain import run_rule
 from sparring.rules.survey import survey
 
-EVALUATION_GAMES = 10_000
+_EVALUATION_GAMES = 10_000
+_WARM_UP_PLIES = 20
 _HELPERS = "helpers.safetensors"
 _GAMES_A_THREAD = 256
 _BASELINE_DECAY = 0.7
@@ -47,7 +49,8 @@ class Ppo(Trainer[PpoSettings]):
     def __init__(
         self, game: Game, settings: PpoSettings, workshop: Workshop, device: str = "cpu"
     ) -> None:
-        super().__init__(game.name, settings, workshop, settings.memory_needed(game))
+        memory = settings.memory_needed(game, workshop.crew.size)
+        super().__init__(game.name, settings, workshop, memory)
         self.game, self.rules = game, rules_of(game)
         self.plain = settings.method == "reinforce"
         self.policy = Policy(game, settings)
@@ -66,7 +69,10 @@ class Ppo(Trainer[PpoSettings]):
         self.progress.baseline = self.progress.baseline or [0.0] * game.seats
         self._entropy = np.array(settings.entropy_weights(game), np.float32)
         self._sampled_at = -np.inf
-        self._restore()
+        self._seconds_a_game = math.inf
+        self.evaluation = Evaluation(game, self.threads, self.run, self.progress)
+        self._measuring = ElasticJob(min(_EVALUATION_GAMES, max(100, roomy_episodes(game))))
+        self.restore()
         self._compile()
 
     def iterate(self) -> dict[str, Any]:
@@ -74,11 +80,16 @@ class Ppo(Trainer[PpoSettings]):
         games, positions = progress.games, progress.positions
         is_over = self.schedule.new_iteration()
         while not tally.batches or not is_over(progress.positions - positions):
-            with self.timing("self_play"):
-                rows, cut_short = self._play()
-                tally.add(rows, cut_short)
+            start, count = time.perf_counter(), self._batch_of_games()
+            try:
+                with self.timing("self_play"):
+                    rows, cut_short = self._play(count)
+            except OutOfTimeError:
+                break
+            tally.add(rows, cut_short)
             with self.timing("learning"):
                 losses += self._learn(rows)
+            self._seconds_a_game = (time.perf_counter() - start) / count
         policy_loss, critic_loss = np.mean(losses, axis=0).tolist() if losses else (None, None)
         return {
             "cut_short": tally.cut_short,
@@ -88,51 +99,66 @@ class Ppo(Trainer[PpoSettings]):
             "parts": tally.by_name(),
         }
 
-    def evaluate(self, games: int = EVALUATION_GAMES) -> dict[str, Any]:
-        if not self.game.measure:
-            return evaluate(PolicyAgent(self.policy), self.threads, min(games, 100))
-        starts = new_games(self.rules, games, 0, _EVALUATING, held_out=True)
-        episodes = play_episodes(self.policy, starts, greedy=True)
-        if games > 1 and self.progress.seconds >= self._sampled_at + _SECONDS_BETWEEN_SAMPLES:
+    def evaluate(self, deadline: Deadline) -> dict[str, Any]:
+        agent, evaluation = PolicyAgent(self.policy), self.evaluation
+        found = self._measure(deadline) if self.game.measure else evaluation.scores(agent, deadline)
+        evaluation.keep_records(agent, deadline)
+        return found
+
+    def state(self) -> dict[str, Stored]:
+        helpers = self._helpers
+        return {
+            NETWORK: stored_weights(self.policy.weights, self.policy.load),
+            OPTIMIZER: stored_weights(self.optimizer.state, self.optimizer.load),
+            _HELPERS: stored_weights(partial(weights_of, helpers), partial(load_weights, helpers)),
+            PLAYTHROUGHS: self.evaluation.stored,
+        }
+
+    def _measure(self, deadline: Deadline) -> dict[str, float]:
+        def play(count: int) -> Episodes:
+            starts = new_games(self.rules, count, 0, _EVALUATING, held_out=True)
+            return play_episodes(self.policy, starts, greedy=True, on_move=deadline.enforce)
+
+        if not (episodes := self._measuring.run(play, 0.8 * deadline.seconds_left())):
+            return {}
+        if self.progress.seconds >= self._sampled_at + _SECONDS_BETWEEN_SAMPLES:
             self._sampled_at = self.progress.seconds
-            sample = transcript(self.game, episodes, self.progress.iteration % games)
+            sample = transcript(self.game, episodes, self.progress.iteration % len(episodes.scores))
             self.display.note(f"A sample game:\n{indent(sample, '  ')}")
         return measures(self.game, episodes)
 
-    def save(self, folder: Path) -> None:
-        write_weights(folder / NETWORK, self.policy.weights())
-        write_weights(folder / OPTIMIZER, self.optimizer.state())
-        write_weights(folder / _HELPERS, weights_of(self._helpers))
-
-    def _restore(self) -> None:
-        for folder in self.run.checkpoints()[-1:]:
-            with reading(folder):
-                self.policy.load(read_weights(folder / NETWORK))
-                self.optimizer.load(read_weights(folder / OPTIMIZER))
-                load_weights(self._helpers, read_weights(folder / _HELPERS))
-
     def _compile(self) -> None:
         """Call every kernel once before the clock starts."""
-        episodes, *_ = self._roll_out([new_games(self.rules, 4, 0)] * self.crew.size)
+        starts = new_games(self.rules, 4, 0)
+        starts.ply += max(0, self.game.max_length - _WARM_UP_PLIES)  # so that they are soon over
+        episodes, *_ = self._roll_out([starts] * self.crew.size, Deadline())
         if rows := self._judge(episodes):
             self._losses(rows)
-        self.evaluate(games=1)
+        self.rules.measure(episodes.finals[:0])
+        self.evaluation.warm_up(PolicyAgent(self.policy))
 
-    def _play(self) -> tuple[Batch, int]:
+    def _batch_of_games(self) -> int:
+        most = self.settings.episodes
+        return max(min(FEWEST_EPISODES, most), self.schedule.affordable(self._seconds_a_game, most))
+
+    def _play(self, count: int) -> tuple[Batch, int]:
         """A batch of games, as a row for each move; and how many of them were cut short."""
-        count, progress = self.settings.episodes, self.progress
+        progress, deadline = self.progress, self.schedule.end()
         starts = new_games(self.rules, count, self.settings.seed, _TRAINING, progress.games)
-        played = self._roll_out(starts.split(max(_GAMES_A_THREAD, -(-count // self.crew.size))))
+        played = self._roll_out(
+            starts.split(max(_GAMES_A_THREAD, -(-count // self.crew.size))), deadline
+        )
         judged = self.pool.map(self._judge, played)
         rows, means = Batch.cat(judged), np.concatenate([each.scores for each in played]).mean(0)
         progress.games, progress.positions = progress.games + count, progress.positions + len(rows)
         progress.baseline = (means + _BASELINE_DECAY * (progress.baseline - means)).tolist()
         return rows, sum(each.cut_short for each in played)
 
-    def _roll_out(self, shares: Iterable[Batch]) -> list[Episodes]:
+    def _roll_out(self, shares: Iterable[Batch], deadline: Deadline) -> list[Episodes]:
         if self._twin:
             self._twin.load(self.policy.weights())
-        submit = self.crew.assign(partial(play_episodes, self._twin or self.policy))
+        job = partial(play_episodes, self._twin or self.policy, on_move=deadline.enforce)
+        submit = self.crew.assign(job)
         return [future.result() for future in list(map(submit, shares))]
 
     def _judge(self, episodes: Episodes) -> Batch:
@@ -191,6 +217,8 @@ class Ppo(Trainer[PpoSettings]):
                 rate = settings.learning_rate if self.plain else decayed
                 some, workers = rows[indices], (self.pool, self._learners)
                 losses.append(descend(self.optimizer, some, self._losses, rate, *workers))
+                if self.schedule.is_over():
+                    return losses
         return losses
 
     def _losses(self, rows: Batch) -> tuple[Tensor, float, float]:
@@ -203,12 +231,14 @@ class Ppo(Trainer[PpoSettings]):
             logits.detach().numpy(), lesson, policy.bounds, bonus, self.settings.clip
         )
         own = value_loss(values, targets) * (not self.plain)
-        critics = value_loss(self.critic(views.flatten(1))[1], targets) if self.critic else own
-        # The first term's gradient by the logits is `slopes`.
-        loss = (logits * torch.from_numpy(slopes)).sum() + own + critics
+        loss = (logits * torch.from_numpy(slopes)).sum() + own  # the first's gradient is `slopes`
+        reported = own
+        if self.critic:
+            reported = value_loss(self.critic(views.flatten(1))[1], targets)
+            loss = loss + reported
         if self.novelty:
             loss = loss + self.novelty(views[:, 0]).sum()
-        return loss, policy_loss, critics.item()
+        return loss, policy_loss, reported.item()
 
 
 class _Tally:

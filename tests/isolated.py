@@ -1,14 +1,23 @@
-"""Tests that start Ray. test_cluster.py runs them, where it can with no network but loopback."""
+"""Tests that need a network with only loopback in it, where test_cluster.py runs them."""
 
+import os
+import subprocess
+import sys
 from ipaddress import ip_address
 
+import httpx
 import psutil
+import pytest
 from conftest import TINY
+from isolation import NO_NAMESPACE, attempts_to_leave, is_isolated
 from test_rules import HELPERS, RULES
 from test_training import after_iteration, learned
 
 from sparring import load_game, train
 from sparring.learn.run import Run
+
+pytestmark = pytest.mark.skipif(not is_isolated(), reason=NO_NAMESPACE)
+SPARRING = [sys.executable, "-m", "sparring"]
 
 
 def fixed(game, out, ray=None, **settings):
@@ -17,6 +26,40 @@ def fixed(game, out, ray=None, **settings):
 
 def family():
     return [p for p in psutil.Process().children(recursive=True) if p.status() != "zombie"]
+
+
+@pytest.mark.parametrize("more", [[], ["--ray", "local"]])
+def test_training_tries_no_other_address_and_leaves_nothing_to_upload(tmp_path, more):
+    home, before = tmp_path / "home", attempts_to_leave()
+    home.mkdir()
+    environment = {
+        name: value for name, value in os.environ.items() if name[:3] not in "ORT XDG RAY"
+    }
+    environment |= {"HOME": str(home), "no_proxy": "*"}
+    command = [*SPARRING, "train", "tic-tac-toe", "--minutes", "0.05", *more]
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
+    assert attempts_to_leave() == before
+    assert "int8" in {line["precision"] for line in Run(tmp_path / "runs/tic-tac-toe").metrics()}
+    assert not [path for path in home.rglob("*") if "onnx" in str(path).lower()]
+
+
+def test_serving_tries_no_other_address(tmp_path):
+    fixed("tic-tac-toe", tmp_path / "runs/small", **TINY)
+    before, command = attempts_to_leave(), [*SPARRING, "serve", "--port", "0"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            client = httpx.Client(base_url=server.stdout.readline().split()[-1], trust_env=False)
+            assert client.get("/", timeout=60).is_success
+            assert client.post("/api/games", json={"run": "runs/small"}, timeout=60).is_success
+        finally:
+            server.terminate()
+    assert attempts_to_leave() == before
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:1", "nonsense"])
+def test_a_cluster_that_is_not_there_is_named(sparring, address):
+    code, _, errors = sparring("train", "tic-tac-toe", "--ray", address)
+    assert (code, f"Cannot join a Ray cluster at {address!r}" in errors) == (2, True)
 
 
 def test_an_embedded_cluster_is_private_and_outlives_a_worker(tmp_path, monkeypatch):

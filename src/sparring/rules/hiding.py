@@ -1,0 +1,129 @@
+"""Noticing that a game hides something without saying so, which would let search cheat.
+
+The evidence is a pair of twins: positions that look alike to the seat to move, and are not.
+An observation may leave out history or sums, so twins count only if luck or a move set them apart.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.native import Array
+from sparring.native.streams import new_streams
+from sparring.rules.adapters import OVER
+from sparring.rules.compiled import Rules
+from sparring.rules.game import DEAL
+from sparring.rules.playouts import RandomGames
+from sparring.rules.referee import CompiledFaultError, breach
+
+_GAMES, _PLIES = 32, 100
+_MOST_PAIRS, _MOST_NUMBERS = 2048, 2_000_000  # at once; the numbers are of masks and observations
+_MOST_PLAYED_OUT = 64
+
+
+def require_open(rules: Rules) -> None:
+    """Raise if the game has not declared `hidden` either way, and has a secret."""
+    if rules.game.hidden is None and (field := _find_secret(rules)):
+        raise breach(
+            rules.game,
+            "observe",
+            f"keeps part of the field {field!r} from the seat to move, but search would read it. "
+            "Set `hidden=True` if that is a secret, or `hidden=False` if any seat may know it",
+        )
+
+
+@lru_cache(maxsize=64)
+def _find_secret(rules: Rules) -> str | None:
+    pairs = _forks(rules)
+    twins = _twins(rules, pairs)
+    # What another seat has done, and sees; or luck that nobody need see. Either must matter.
+    suspects = twins[(twins.cause < 0) | _another_seat_tells(rules, twins)]
+    found = suspects[:_MOST_PLAYED_OUT][_end_otherwise(rules, suspects[:_MOST_PLAYED_OUT])]
+    # Two whole deals hardly ever look alike, so one is changed a little at a time.
+    deals = pairs[pairs.cause == DEAL]
+    with suppress(CompiledFaultError):  # such a state need not be one that the rules can meet
+        for reordered, changed in _small_changes(rules, deals) if deals and not found else ():
+            twins = _twins(rules, changed)
+            telling = _another_seat_tells(rules, twins)
+            if reordered:
+                telling |= _end_otherwise(rules, twins)
+            if found := twins[telling]:
+                break
+    if not found:
+        return None
+    one, other = (rules.game.records(states[:1]) for states in (found.one, found.other))
+    return next(name for name in one.dtype.names or () if (one[name] != other[name]).any())
+
+
+def _forks(rules: Rules) -> Batch:
+    """Pairs of states, `one` and `other`, whose games differ in the last action of a `cause`."""
+    game, parts = rules.game, []
+    for ply, (states, turns) in enumerate(islice(RandomGames(rules, _GAMES), _PLIES)):
+        parts.append(Batch(state=states, cause=turns.mover, ply=np.full(len(states), ply + 1)))
+    forks = Batch.cat(parts)
+    forks = forks[forks.cause != OVER]
+    most = min(_MOST_PAIRS, _MOST_NUMBERS // (game.mask_size + game.observation_size))
+    order = np.random.default_rng(0).permutation(len(forks))
+    # Deals go first, as they are few and the likeliest to hide something.
+    forks = forks[order[np.argsort(forks.cause[order] != DEAL, kind="stable")][:most]]
+    pairs = Batch(cause=forks.cause, ply=forks.ply)
+    for seed, side in enumerate(("one", "other")):
+        actions = rules.random_actions(forks.state, new_streams(len(forks), seed))
+        pairs[side] = rules.step(forks.state, actions)
+        rules.play_chance(pairs[side], forks.ply.copy(), new_streams(len(forks), 2))
+    return pairs
+
+
+def _twins(rules: Rules, pairs: Batch) -> Batch:
+    """The pairs that differ, but not to the seat that is to move in both."""
+    one, other = rules.inspect(pairs.one), rules.inspect(pairs.other)
+    apart = ((pairs.one ^ pairs.other) & rules.game.key_mask).any(axis=1)
+    alike = (one.mover >= 0) & (one.mover == other.mover) & (one.legal == other.legal).all(axis=1)
+    pairs, movers = pairs[apart & alike], one.mover[apart & alike]
+    return pairs[~_tells(rules, pairs, movers)]
+
+
+def _tells(rules: Rules, pairs: Batch, seats: Array | int) -> Array:
+    return (rules.observe(pairs.one, seats) != rules.observe(pairs.other, seats)).any(axis=1)
+
+
+def _another_seat_tells(rules: Rules, twins: Batch) -> Array:
+    return np.any([_tells(rules, twins, seat) for seat in range(rules.game.seats)], axis=0)
+
+
+def _end_otherwise(rules: Rules, twins: Batch) -> Array:
+    """Whether the same random play gives the two other results."""
+    scores = []
+    for states in (twins.one.copy(), twins.other.copy()):
+        plies = twins.ply.copy()
+        rules.play_to_end(states, plies, new_streams(len(twins), 3))
+        scores.append(rules.inspect(states, plies).scores)
+    return (scores[0] != scores[1]).any(axis=1)
+
+
+def _small_changes(rules: Rules, deals: Batch) -> Iterator[tuple[bool, Batch]]:
+    """For each field that deals change: whether they only reorder it, and pairs that differ in it.
+
+    A shuffled field has two elements swapped. Any other takes one from the other deal.
+    """
+    game, random = rules.game, np.random.default_rng(0)
+    deals = deals[np.resize(np.arange(len(deals)), 4 * len(deals))][:_MOST_PAIRS]
+    rows = np.arange(len(deals))
+    for name in game.dtype.names or ():
+        states = deals.one.copy()
+        field = game.records(states)[name]
+        ours = field.reshape(len(rows), -1).copy()
+        theirs = game.records(deals.other)[name].reshape(ours.shape)
+        if (ours == theirs).all():
+            continue
+        first, second = (random.random((2, *ours.shape)) * (ours != theirs)).argmax(axis=2)
+        if reordered := bool((np.sort(ours) == np.sort(theirs)).all()):
+            ours[rows, first], ours[rows, second] = ours[rows, second], ours[rows, first]
+        else:
+            ours[rows, first] = theirs[rows, first]
+        field[...] = ours.reshape(field.shape)
+        yield reordered, Batch(deals, other=states)
