@@ -22,8 +22,8 @@ import numpy as np
 
 from sparring import train
 from sparring.apps.armada.episodes import log_episodes
+from sparring.apps.armada.joust_task import train_lifetime
 from sparring.apps.armada.lifetime import LifetimeModel
-from sparring.apps.armada.lifetime_training import train_lifetime
 from sparring.apps.armada.scenario import Attack, Defender, Scenario
 from sparring.apps.armada.solver import Solver, solve
 from sparring.apps.armada.tabletop import AttackValues, joust, lay_out
@@ -33,8 +33,8 @@ from sparring.games.armada.sheets import built_in_ships
 from sparring.games.armada.ships import HUGE
 from sparring.games.loading import load_game
 from sparring.learn.agent import find_player
-from sparring.learn.arena import play_games
 from sparring.native.streams import new_streams
+from sparring.play.rollouts import play_games
 from sparring.rules.compiled import rules_of
 
 JOUST = {"joust": True, "deck": "replaced", "pairs": "training"}
@@ -72,10 +72,8 @@ def simulate(question: Scenario, player, games: int, deck: int) -> float:
     states = np.tile(start.state, (games, 1))
     start.game.records(states)["deck"] = deck
     streams = {"dice": new_streams(games, 0), "stream": new_streams(games, 1)}
-    starts = Batch(
-        streams, state=states, ply=np.zeros(games, int), seating=np.zeros((games, 2), int)
-    )
-    return (play_games(rules_of(start.game), [player], starts).scores[:, 0] > 0).mean()
+    starts = Batch(streams, state=states, ply=np.zeros(games, int))
+    return (play_games(rules_of(start.game), player.decide, starts).scores[:, 0] > 0).mean()
 
 
 def compare_decks(games: int = 200_000) -> None:

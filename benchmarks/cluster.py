@@ -21,12 +21,12 @@ import numpy as np
 from ray.cluster_utils import Cluster
 
 from sparring import train
-from sparring.learn.alphazero.selfplay import Recipe, new_log, new_table, play_table
+from sparring.learn.alphazero.selfplay import SelfPlaySettings, new_log, new_slots, roll_out
 from sparring.learn.cluster import EMBEDDED
-from sparring.learn.run import Run
-from sparring.nets.evaluator import integer_evaluator
+from sparring.nets.mlp.quantization import integer_evaluator
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
+from sparring.runs.folder import Run
 from sparring.search import tuning_for
 
 
@@ -62,14 +62,14 @@ def describe_costs(run: Run) -> None:
     """What one worker makes, and what the learner has to do with it."""
     rules, weights, settings = rules_of(run.game()), run.weights(), run.record().settings
     evaluator = integer_evaluator(weights, 2, survey(rules).typical)
-    recipe = Recipe(*(settings[name] for name in Recipe._fields))
-    table = new_table(rules, settings["slots"] // 2, 0), new_log(rules, 0)
-    harvest = play_table(rules, evaluator, tuning_for(rules), recipe, 50_000, *table)
-    made, lines = harvest.counts["positions"], run.metrics()
-    print(f"A worker: {made / harvest.counts['seconds']:,.0f} positions/s")
+    recipe = SelfPlaySettings(*(settings[name] for name in SelfPlaySettings._fields))
+    table = new_slots(rules, settings["slots"] // 2, 0), new_log(rules, 0)
+    rollout = roll_out(rules, evaluator, tuning_for(rules), recipe, 50_000, *table)
+    made, lines = rollout.counts["positions"], run.metrics()
+    print(f"A worker: {made / rollout.counts['seconds']:,.0f} positions/s")
     print(f"Weights out: {len(pickle.dumps(evaluator)):,} bytes an iteration")
-    print(f"Games in flight: {len(pickle.dumps(harvest[1:3])):,} bytes each way, for each worker")
-    print(f"Positions back: {len(pickle.dumps(harvest.examples)) / made:.0f} bytes each")
+    print(f"Games in flight: {len(pickle.dumps(rollout[1:3])):,} bytes each way, for each worker")
+    print(f"Positions back: {len(pickle.dumps(rollout.examples)) / made:.0f} bytes each")
     merging, learning = (
         2 * sum(line["seconds_in"][stage] for line in lines) for stage in ("merging", "learning")
     )

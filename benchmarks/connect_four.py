@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 from sparring import Agent, train
-from sparring.learn.run import Run
+from sparring.runs.folder import Run
 
 SETS = ("L1_R1", "L2_R1", "L3_R1", "L1_R2", "L2_R2", "L1_R3")
 

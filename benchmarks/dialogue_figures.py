@@ -16,13 +16,13 @@ import numpy as np
 import torch
 
 from sparring.apps.dialogue.corpus import Corpus
+from sparring.apps.dialogue.corpus_task import train_dialogue
+from sparring.apps.dialogue.dataset import read_deals
 from sparring.apps.dialogue.deals import Hand
-from sparring.apps.dialogue.lessons import read_deals
 from sparring.apps.dialogue.negotiator import Negotiator, Speaker, negotiate
 from sparring.apps.dialogue.teacher import Teacher
-from sparring.apps.dialogue.training import train_dialogue
 from sparring.apps.dialogue.vocabulary import build_vocabulary
-from sparring.learn.run import Run
+from sparring.runs.folder import Run
 
 load = cache(Speaker.load)
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sparring.learn.run import Run
+from sparring.runs.folder import Run
 
 
 def kill_when(command: list, is_time: Callable[[float], bool]) -> float:

@@ -4,6 +4,7 @@ import argparse
 import statistics
 import tempfile
 import timeit
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -11,10 +12,10 @@ import torch
 from sparring import train
 from sparring.apps.negotiation.evidence import gather_evidence
 from sparring.data import Batch
-from sparring.learn.ppo.deals import new_games
-from sparring.learn.ppo.episodes import play_episodes
-from sparring.learn.ppo.policy import Policy
-from sparring.learn.ppo.settings import PpoSettings
+from sparring.learn.ppo.experience import play_episodes
+from sparring.learn.ppo.held_out import new_games
+from sparring.learn.ppo.hyperparameters import PpoSettings
+from sparring.play.network import NetworkPlayer
 from sparring.rules.compiled import rules_of
 
 CELLS = [
@@ -26,28 +27,27 @@ CELLS = [
 ]
 
 
-def play_without_sieve(policy: Policy, games: Batch) -> np.ndarray:
+def play_without_sieve(player: NetworkPlayer, games: Batch) -> np.ndarray:
     """Every row goes through the network until the last game ends. Returns the scores."""
-    rules, games = rules_of(policy.game), Batch.cat([games])
+    rules, games = rules_of(player.game), Batch.cat([games])
     while True:
         rules.play_chance(games.state, games.ply, games.stream)
         turns = rules.inspect(games.state, games.ply)
         if not (alive := turns.mover >= 0).any():
             return turns.scores
         movers, legal = turns.mover.clip(0), turns.legal | ~alive[:, None]
-        moves = policy.act(rules.observe(games.state, movers), movers, legal, games.stream)[0].move
-        actions = np.ravel_multi_index(tuple(moves[alive].T), policy.game.parts)
+        actions = player.act(Batch(games, mover=movers, legal=legal))[alive]
         games.state[alive], games.ply = rules.step(games.state[alive], actions), games.ply + alive
 
 
-def time_the_sieve(name: str, policy: Policy) -> None:
+def time_the_sieve(name: str, player: NetworkPlayer) -> None:
     torch.set_num_threads(1)
-    games = new_games(rules_of(policy.game), 2048, 0)
+    games = new_games(rules_of(player.game), 2048, 0)
     np.testing.assert_allclose(
-        play_without_sieve(policy, games), play_episodes(policy, games).scores
+        play_without_sieve(player, games), play_episodes(player, games).scores
     )
     sieved, whole = (
-        min(timeit.repeat(lambda play=play: play(policy, games), number=5, repeat=5)) / 5
+        min(timeit.repeat(lambda play=play: play(player, games), number=5, repeat=5)) / 5
         for play in (play_episodes, play_without_sieve)
     )
     print(f"2,048 games, {name}: {sieved * 1e3:.1f} ms; with dead rows, {whole * 1e3:.1f} ms")
@@ -70,8 +70,8 @@ def main() -> None:
                 run = train(
                     "negotiation", arguments.minutes, out, seed=seed, settings=settings, quiet=True
                 )
-                policy = run.agent().policy
-            found.append(gather_evidence(policy))
+                player = run.agent().player
+            found.append(gather_evidence(player))
             speeds.append(run.games / run.seconds)
         median = sorted(found, key=lambda evidence: evidence.joint_share)[len(found) // 2]
         print(
@@ -82,9 +82,12 @@ def main() -> None:
             flush=True,
         )
         if cell == arguments.cells[0]:
-            time_the_sieve("trained", policy)
-            untrained = PpoSettings.choose(run.game, 1, {"minutes": 1, "learner": "ppo"})
-            time_the_sieve("untrained", Policy(run.game, untrained))
+            model = PpoSettings.choose(run.game, 1, {"minutes": 1, "learner": "ppo"}).model(
+                run.game
+            )
+            fresh = model.batch_evaluator(model.weights(model.new_module(0, near_uniform=True)))
+            time_the_sieve("trained", replace(player, deterministic=False))
+            time_the_sieve("untrained", NetworkPlayer(run.game, [fresh], deterministic=False))
 
 
 if __name__ == "__main__":

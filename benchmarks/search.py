@@ -15,16 +15,16 @@ import numpy as np
 
 from sparring import Agent, Game, Position, load_game, match, train
 from sparring.data import Batch
-from sparring.learn.alphazero.selfplay import Recipe
-from sparring.learn.alphazero.workers import SelfPlay
-from sparring.learn.crew import Crew
-from sparring.learn.run import Run
-from sparring.learn.schedule import Deadline
-from sparring.nets.direct import DirectNetwork
-from sparring.nets.evaluator import exact_evaluator, integer_evaluator
+from sparring.learn.alphazero.in_flight import GamesInFlight
+from sparring.learn.alphazero.selfplay import SelfPlaySettings
+from sparring.learn.deadlines import Deadline
+from sparring.learn.workers import WorkerPool
+from sparring.nets.mlp.direct import DirectNetwork
+from sparring.nets.mlp.quantization import exact_evaluator, integer_evaluator
 from sparring.nets.weights import Weights
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
+from sparring.runs.folder import Run
 from sparring.search import search, tuning_for
 
 GOMOKU = Path(__file__).with_name("gomoku.py")
@@ -42,9 +42,9 @@ def trained_briefly(game: Game, **size: int) -> Weights:
 def self_play_rates(
     game: Game, weights: Weights, precision: str, simulations: int, threads: int
 ) -> Callable[[float], Rates]:
-    rules, crew = rules_of(game), Crew(threads)
-    self_play = SelfPlay(rules, 192 * threads, seed=0)
-    recipe = Recipe(simulations, noise=0.25, opening=0, wander=1.0, trace=0.8)
+    rules, workers = rules_of(game), WorkerPool(threads)
+    self_play = GamesInFlight(rules, 192 * threads, seed=0)
+    settings = SelfPlaySettings(simulations, noise=0.25, opening=0, wander=1.0, trace=0.8)
     evaluator = exact_evaluator(weights, 2)
     if precision == "int8":
         evaluator = integer_evaluator(weights, 2, survey(rules).typical)
@@ -54,8 +54,8 @@ def self_play_rates(
         counts, start = Counter(), time.perf_counter()
         while time.perf_counter() - start < seconds:
             # As in training, each call starts with an empty cache of evaluations.
-            job = evaluator, tuning_for(rules), recipe, 16_384 * threads
-            counts += self_play.play(*job, crew, Deadline())[1]
+            job = evaluator, tuning_for(rules), settings, 16_384 * threads
+            counts += self_play.play(*job, workers, Deadline())[1]
         elapsed = time.perf_counter() - start
         return counts["simulations"] / elapsed, counts["evaluations"] / elapsed
 
@@ -88,7 +88,7 @@ def compare_lone(game: Game, simulations: int, **size: int) -> None:
         work()
         return total / (time.perf_counter() - start)
 
-    lone = rate(agent.evaluator, lambda: [agent.analyze(position) for position in positions])
+    lone = rate(agent.player.evaluator, lambda: [agent.analyze(position) for position in positions])
     many = rate(batched, lambda: search(rules, batched, roots, simulations, tuning))
     network = f"{game.name}, " + " x ".join(map(str, size.values()))
     print(f"| {network} | {simulations} | {lone:,.0f} | {many:,.0f} | {lone / many:.2f} |")

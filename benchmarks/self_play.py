@@ -19,7 +19,7 @@ from search import Rates, self_play_rates, trained_briefly
 
 from sparring import Game, Position, load_game
 from sparring.machine import thread_count
-from sparring.nets.evaluator import exact_evaluator
+from sparring.nets.mlp.quantization import exact_evaluator
 from sparring.nets.weights import Weights
 from sparring.rules.compiled import rules_of
 

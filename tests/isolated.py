@@ -14,7 +14,7 @@ from test_rules import HELPERS, RULES
 from test_training import after_iteration, learned
 
 from sparring import load_game, train
-from sparring.learn.run import Run
+from sparring.runs.folder import Run
 
 pytestmark = pytest.mark.skipif(not is_isolated(), reason=NO_NAMESPACE)
 SPARRING = [sys.executable, "-m", "sparring"]

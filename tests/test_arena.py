@@ -9,10 +9,11 @@ from toys import DRAW, LOSS, WIN, Choice, Die, dealt_nim, nim, tree_game
 
 from sparring import Agent, SparringError, match, train
 from sparring.data import Batch
-from sparring.learn.agent import RandomPlayer
-from sparring.learn.arena import play_games
-from sparring.learn.ratings import elo_ratings
 from sparring.native.streams import new_streams
+from sparring.play.player import RandomPlayer, as_player
+from sparring.play.ratings import elo_ratings
+from sparring.play.rollouts import play_games
+from sparring.play.seating import Seating
 from sparring.rules.compiled import rules_of
 
 
@@ -37,10 +38,12 @@ def test_a_perfect_player_is_credited_with_every_won_position(seat):
         state=states,
         ply=[0] * count,
         seating=[[seat, 1 - seat]] * count,
+        opening=np.zeros((count, 0), int),
         dice=new_streams(count, 0),
         stream=new_streams(count, 1),
     )
-    played = play_games(rules_of(game), [PerfectNim(), RandomPlayer(game)], starts)
+    seating = Seating(game, [as_player(game, PerfectNim()), RandomPlayer(game)])
+    played = play_games(rules_of(game), seating.decide, starts)
     assert (played.scores[:, seat] == 1).all()
 
 

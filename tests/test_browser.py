@@ -16,7 +16,7 @@ from sparring.apps.armada.scenario import Scenario, read_pool
 from sparring.apps.armada.solver import solve
 from sparring.apps.pdn import review
 from sparring.games.armada.sheets import load_ships
-from sparring.learn.run import Run
+from sparring.runs.folder import Run
 
 DESKTOP, PHONE = {"width": 1200, "height": 860}, {"width": 375, "height": 740}
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]

@@ -14,15 +14,14 @@ from toys import DRAW, Choice, tree_game
 
 from sparring import Agent, Game, match, train
 from sparring.data import ReplayBuffer
-from sparring.learn import deadlines, schedule, settings, trainer
-from sparring.learn.alphazero import learner
-from sparring.learn.alphazero import trainer as alphazero
-from sparring.learn.alphazero.settings import AlphaZeroSettings
-from sparring.learn.ppo import policy
-from sparring.learn.ppo import trainer as ppo
-from sparring.learn.ppo.settings import PpoSettings
-from sparring.learn.run import Run
+from sparring.learn import deadlines, learner, schedule, sizing
+from sparring.learn.alphazero import alphazero
+from sparring.learn.alphazero.defaults import AlphaZeroSettings
+from sparring.learn.ppo import ppo
+from sparring.learn.ppo.hyperparameters import PpoSettings
 from sparring.learn.training import Interrupted
+from sparring.nets.device import TorchEvaluator
+from sparring.runs.folder import Run
 from sparring.search import Searcher
 
 
@@ -31,7 +30,7 @@ def clock(monkeypatch):
     """Charges `an_evaluation` seconds for each position that a network sees."""
     clock = SimpleNamespace(now=0.0, an_evaluation=4e-6)
     reading = SimpleNamespace(monotonic=lambda: clock.now, perf_counter=lambda: clock.now)
-    for module in (alphazero, deadlines, ppo, schedule, trainer):
+    for module in (alphazero, deadlines, learner, ppo, schedule):
         monkeypatch.setattr(module, "time", reading)
 
     def charge(owner, name, evaluations):
@@ -46,9 +45,9 @@ def clock(monkeypatch):
         monkeypatch.setattr(owner, name, charged)
 
     charge(Searcher, "advance", lambda searcher, _, before: searcher.evaluations - (before or 0))
-    charge(policy.Policy, "act", lambda _, seen, *rest: len(seen))
-    for module in (learner, ppo):
-        charge(module, "descend", lambda _, rows, *rest: len(rows) / 4)
+    charge(TorchEvaluator, "__call__", lambda _, seen, *rest: len(seen))
+    for module in (alphazero, ppo):
+        charge(module, "gradient_step", lambda _, rows, *rest: len(rows) / 4)
     return clock
 
 
@@ -129,9 +128,14 @@ def test_games_that_were_played_but_not_studied_outlast_a_stop(clock, tmp_path, 
 @pytest.mark.parametrize("budget", [{"minutes": 60}, {"minutes": 1, "iterations": 100}], ids=str)
 def test_defaults_shrink_to_fit_the_memory(monkeypatch, kind, budget):
     game, asked = collecting(actions=20_000), {"learner": "", **budget}
-    roomy = kind.choose(game, 2, asked).memory_needed(game, 2)
-    monkeypatch.setattr(settings, "memory_limit", lambda: roomy - 1)
-    assert kind.choose(game, 2, asked).memory_needed(game, 2) < roomy
+
+    def needed():
+        settings = kind.choose(game, 2, asked)
+        return settings.memory_needed(settings.model(game), 2)
+
+    roomy = needed()
+    monkeypatch.setattr(sizing, "memory_limit", lambda: roomy - 1)
+    assert needed() < roomy
 
 
 def stop_extension(monkeypatch, out, at, **changes):

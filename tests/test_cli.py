@@ -15,9 +15,9 @@ import pytest
 from toys import DRAW, LOSS, WIN, Choice, Die, tree_game
 
 from sparring import Agent
+from sparring.cli.opponent import play_against
 from sparring.cli.shared import quoted
-from sparring.cli.table import play_against
-from sparring.learn.run import Run
+from sparring.runs.folder import Run
 
 
 def records(outcome):
@@ -194,7 +194,7 @@ def test_heavy_libraries_load_only_when_needed(connect_four_run, code, absent):
 
 def test_a_terminal_shows_that_a_job_without_a_measure_is_under_way():
     ours, theirs = pty.openpty()
-    script = "from sparring.learn.display import Display\nwith Display(): input()"
+    script = "from sparring.terminal.display import Display\nwith Display(): input()"
     environment = os.environ | {"TERM": "xterm"}
     with subprocess.Popen(
         [sys.executable, "-c", script], stdin=subprocess.PIPE, stderr=theirs, env=environment

@@ -9,7 +9,7 @@ import pytest
 import torch
 from isolation import ISOLATED, NO_NAMESPACE, can_isolate
 
-from sparring import SparringError
+from sparring import SparringError, train
 from sparring.nets.device import find_device
 
 needs_a_namespace = pytest.mark.skipif(not can_isolate(), reason=NO_NAMESPACE)
@@ -64,6 +64,6 @@ def test_both_learners_learn_on_a_device(device, monkeypatch, tmp_path):
     monkeypatch.setattr(training, "find_device", lambda _: device)
     for learner, more in [("alphazero", {}), ("ppo", {"iterations": 20, "entropy": 0.3})]:
         settings = {"learner": learner, "iterations": 8, **more}
-        done = training.train("tic-tac-toe", out=tmp_path / learner, settings=settings, quiet=True)
+        done = train("tic-tac-toe", out=tmp_path / learner, settings=settings, quiet=True)
         assert done.evaluation["random"]["score"] > 0.8
         assert done.agent(simulations=0).move("5") in "1379"  # all else loses

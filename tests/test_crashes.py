@@ -15,8 +15,8 @@ from test_training import after_iteration, files, learned, tiny
 
 from sparring import Agent, SparringError
 from sparring.learn import schedule
-from sparring.learn.run import Run
-from sparring.nets.network import Network
+from sparring.nets.model import Model
+from sparring.runs.folder import Run
 
 SAVING_ALWAYS = (
     "from sparring.learn import schedule; schedule._SAVE_SECONDS = 0; "
@@ -178,7 +178,7 @@ def test_a_fault_of_our_own_is_not_called_damage(whole, tmp_path, monkeypatch, f
     def load(*_):
         raise fault
 
-    monkeypatch.setattr(Network, "load", load)
+    monkeypatch.setattr(Model, "load", load)
     with pytest.raises(fault):
         tiny(shutil.copytree(whole, tmp_path / "run"), iterations=3)
 

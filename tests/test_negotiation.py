@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring import Agent, Position, SparringError, load_game, train
+from sparring import Position, SparringError, load_game, train
 from sparring.apps.negotiation.evidence import gather_evidence
-from sparring.apps.negotiation.grid import mean_interval
-from sparring.learn.ppo.deals import new_games
+from sparring.apps.negotiation.sweep import mean_interval
+from sparring.learn.ppo.held_out import new_games
 from sparring.rules.compiled import rules_of
 from sparring.rules.plain import PlainState
+from sparring.runs.folder import Run
 
 SMALL = {"iterations": 1, "moves": 500}
 
@@ -146,7 +147,7 @@ def test_a_language_emerges_and_the_report_shows_it(sparring, talkers):
 
 def test_a_closed_channel_gives_no_evidence(tmp_path):
     training = train("negotiation", out=tmp_path, settings=SMALL | {"channel": "none"}, quiet=True)
-    evidence = gather_evidence(training.agent().policy, 1000)
+    evidence = gather_evidence(training.agent().player, 1000)
     assert evidence.scrambled_joint_share == evidence.joint_share
     assert (evidence.probes, evidence.symbols) == ([], [])
 
@@ -166,7 +167,7 @@ def test_a_person_negotiates_without_seeing_what_is_hidden(sparring, talkers):
 def test_the_papers_preset_trains_its_own_kind_of_network(tmp_path):
     settings = {"preset": "paper", "iterations": 2, "moves": 6000}
     training = train("negotiation", out=tmp_path, settings=settings, quiet=True)
-    names = Agent.load(tmp_path).policy.weights()
+    names = Run(tmp_path).weights()
     assert {"seats.0.decoder.cell.weight_hh", "seats.1.encoders.0.lstm.weight_hh_l0"} <= set(names)
     assert training.evaluation["joint_share"] > 0.4  # random play: under 0.1
 

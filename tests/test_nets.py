@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
-from functools import partial
 
 import numpy as np
 import onnx
@@ -12,15 +11,15 @@ from onnx.reference import ReferenceEvaluator
 
 from sparring import Agent, Position, SparringError, export, load_game
 from sparring.data import Batch
-from sparring.learn.run import Run
-from sparring.nets.device import DeviceEvaluator
-from sparring.nets.direct import DirectNetwork
-from sparring.nets.evaluator import exact_evaluator, integer_evaluator
-from sparring.nets.network import Network, SquaredRelu
+from sparring.nets.device import TorchEvaluator
+from sparring.nets.mlp.direct import DirectNetwork
+from sparring.nets.mlp.module import Mlp, SquaredRelu
+from sparring.nets.mlp.quantization import exact_evaluator, integer_evaluator
+from sparring.nets.mlp.shape import Shape
 from sparring.nets.optimizer import _orthogonalize
-from sparring.nets.weights import Shape
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
+from sparring.runs.folder import Run
 from sparring.search import Tuning, search
 
 BOARDS = (np.random.default_rng(0).random((500, 20)) < 0.3).astype(np.float32)
@@ -31,7 +30,7 @@ def typical(boards, legal=(1, 1, 1, 1, 1)):
 
 
 def network(features=48, blocks=2, typical=BOARDS):
-    made = Network(Shape(inputs=20, actions=5, seats=3, features=features, width=32, blocks=blocks))
+    made = Mlp(Shape(inputs=20, actions=5, seats=3, features=features, width=32, blocks=blocks))
     made.standardise(typical)
     made.head.weight.data *= 5
     return made
@@ -54,7 +53,7 @@ def test_both_graphs_compute_what_torch_does(features, blocks):
 @pytest.mark.parametrize(("features", "width", "blocks"), [(200, 80, 2), (0, 7, 1), (64, 129, 0)])
 def test_search_finds_the_same_with_every_evaluator(features, width, blocks):
     rules = rules_of(load_game("pig", players=3))
-    original = Network(Shape(6, 2, 3, features, width, blocks))
+    original = Mlp(Shape(6, 2, 3, features, width, blocks))
     original.standardise(survey(rules).observations)
     original.head.weight.data *= 5
     states = np.array([Position.read(rules.game, f"{n} 40+{n + 1} 7").state for n in range(50)])
@@ -62,8 +61,12 @@ def test_search_finds_the_same_with_every_evaluator(features, width, blocks):
     with torch.no_grad():
         logits, values = original(torch.tensor(rules.observe(states, 1)))
     weights = original.weights()
-    for make in (DirectNetwork, exact_evaluator, partial(DeviceEvaluator, device="cpu")):
-        found = search(rules, make(weights, 3), roots, 0, Tuning())
+    for evaluator in (
+        DirectNetwork(weights, 3),
+        exact_evaluator(weights, 3),
+        TorchEvaluator(original),
+    ):
+        found = search(rules, evaluator, roots, 0, Tuning())
         assert found.policy == pytest.approx(logits.softmax(dim=1).numpy(), abs=1e-4)
         assert found.value == pytest.approx(values.tanh().roll(1, dims=1).numpy(), abs=1e-4)
     assert found.value.std(axis=0).min() > 0.01
@@ -128,7 +131,7 @@ def test_a_thread_keeps_its_stream_from_one_network_to_the_next(monkeypatch):
     monkeypatch.setattr(torch.cpu, "Stream", lambda: made.append(stream()) or made[-1])
     with ThreadPoolExecutor(1) as pool:
         for _ in range(3):
-            pool.submit(DeviceEvaluator(network().weights(), 3, "cpu"), BOARDS).result()
+            pool.submit(TorchEvaluator(network(), "cpu:0"), BOARDS).result()
     assert len(made) == 1
 
 
@@ -148,7 +151,7 @@ def test_an_exported_file_gives_the_outputs_of_the_torch_network(connect_four_ru
     assert [operators.domain for operators in model.opset_import] == [""]
 
     weights = Run(connect_four_run.run).weights()
-    network = Network(Shape.of(weights, 2))
+    network = Mlp(Shape.of(weights, 2))
     network.load(weights)
     seen = np.random.default_rng(0).integers(2, size=(9, 2, 6, 7)).astype(np.float32)
     logits, values = ReferenceEvaluator(model).run(None, {"observations": seen})

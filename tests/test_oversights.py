@@ -9,10 +9,10 @@ from conftest import TINY
 from sparring import DEAL, Agent, Game, Position, SparringError, check, load_game, match, train
 from sparring.errors import RulesError
 from sparring.games.loading import BUILT_IN
-from sparring.learn.run import Run
 from sparring.rules import random_below, referee
 from sparring.rules.compiled import rules_of
 from sparring.rules.hiding import require_open
+from sparring.runs.folder import Run
 
 # Each seat has 20 turns to take a point in, which random play does once in 10.
 RACE = """\

@@ -13,28 +13,29 @@ from test_training import after_iteration, learned
 from toys import DRAW, LOSS, WIN, Choice, Die, dealt_nim, nim, tree_game
 
 from sparring import Agent, SparringError, export, load_game, train
-from sparring.learn.ppo import trainer
-from sparring.learn.ppo.choices import (
-    Lesson,
+from sparring.learn.ppo import ppo
+from sparring.learn.ppo.experience import play_episodes
+from sparring.learn.ppo.held_out import holds_out_deals, new_games
+from sparring.learn.ppo.hyperparameters import PpoSettings
+from sparring.learn.ppo.objective import PolicyBatch, policy_gradient
+from sparring.learn.training import Interrupted
+from sparring.native.streams import new_streams
+from sparring.play.choices import (
     choose,
     forcing_noise,
     greedy_noise,
-    policy_gradient,
     sampling_noise,
 )
-from sparring.learn.ppo.deals import holds_out_deals, new_games
-from sparring.learn.ppo.episodes import play_episodes
-from sparring.learn.ppo.policy import Policy
-from sparring.learn.ppo.settings import PpoSettings
-from sparring.learn.training import Interrupted
-from sparring.native.streams import new_streams
+from sparring.play.network import NetworkPlayer
 from sparring.rules.compiled import rules_of
 
 BOUNDS = np.array([0, 2, 5, 9])
 
 
-def policy_for(game, **settings):
-    return Policy(game, PpoSettings.choose(game, 1, {"minutes": 1, "learner": "ppo", **settings}))
+def untrained(game):
+    model = PpoSettings.choose(game, 1, {"minutes": 1, "learner": "ppo"}).model(game)
+    evaluator = model.learning_evaluator(model.new_module(0), "cpu")
+    return NetworkPlayer(game, [evaluator], model.sequential, deterministic=False)
 
 
 @given(st.integers(0, 2**32))
@@ -46,8 +47,8 @@ def test_the_gradient_is_that_of_the_clipped_loss(seed):
     matters, advantage = random.random((rows, 3)) < 0.7, random.normal(size=rows).astype(np.float32)
     before = (played.log_probability * matters).sum(axis=1)
     logits += random.normal(scale=0.3, size=logits.shape)
-    lesson = Lesson(legal, played.move, matters, before, advantage)
-    slopes, loss = policy_gradient(logits, lesson, BOUNDS, bonus, 0.2)
+    batch = PolicyBatch(legal, played.move, matters, before, advantage)
+    slopes, loss = policy_gradient(logits, batch, BOUNDS, bonus, 0.2)
 
     tensor, counted = torch.tensor(logits, requires_grad=True), torch.tensor(matters).T
     masked = tensor.masked_fill(~torch.tensor(legal), -1e9).split([2, 3, 4], dim=1)
@@ -76,17 +77,17 @@ def test_samples_follow_the_softmax_of_the_legal_logits():
 
 def test_a_decoded_message_has_the_same_probability_when_it_is_learned_from():
     game = load_game("negotiation", preset="paper")
-    policy, rules = policy_for(game), rules_of(game)
-    step = play_episodes(policy, new_games(rules, 50, 0)).steps[1]
-    seen, noise = rules.observe(step.state, step.mover), forcing_noise(step.move, policy.bounds)
-    logits = policy(*map(torch.tensor, (seen, step.mover, noise)))[0].detach().numpy()
-    again = choose(logits, noise, step.legal, policy.bounds)
+    player, rules = untrained(game), rules_of(game)
+    step = play_episodes(player, new_games(rules, 50, 0)).steps[1]
+    seen, noise = rules.observe(step.state, step.mover), forcing_noise(step.move, game.bounds)
+    logits = player.evaluators[0](seen, noise)[0]
+    again = choose(logits, noise, step.legal, game.bounds)
     assert again.log_probability == pytest.approx(step.log_probability, abs=1e-5)
 
 
 def test_each_move_is_matched_with_its_own_game_as_the_batch_shrinks():
     game = dealt_nim()
-    episodes = play_episodes(policy_for(game), new_games(rules_of(game), 300, 0))
+    episodes = play_episodes(untrained(game), new_games(rules_of(game), 300, 0))
     sizes = list(map(len, episodes.steps))
     assert sizes == sorted(sizes, reverse=True)
     assert sizes[0] == 300 > 10 * sizes[-1]
@@ -137,9 +138,9 @@ def test_train_picks_ppo_for_hidden_information_and_it_learns_nim(tmp_path):
 
 
 def test_without_a_critic_the_value_loss_counts_once(tmp_path, monkeypatch):
-    seen, losses = [], trainer.Ppo._losses
-    monkeypatch.setattr(trainer, "policy_gradient", lambda logits, *_: (0 * logits, 0.0))
-    monkeypatch.setattr(trainer.Ppo, "_losses", lambda *a: seen.append(losses(*a)) or seen[-1])
+    seen, losses = [], ppo.Ppo._losses
+    monkeypatch.setattr(ppo, "policy_gradient", lambda logits, *_: (0 * logits, 0.0))
+    monkeypatch.setattr(ppo.Ppo, "_losses", lambda *a: seen.append(losses(*a)) or seen[-1])
     settings = {"learner": "ppo", "iterations": 1, "moves": 100}
     train("tic-tac-toe", out=tmp_path, settings=settings, quiet=True)
     minimised, _, reported = seen[-1]

@@ -22,23 +22,23 @@ from sparring import Agent, SparringError, load_game
 
 
 def test_a_seat_that_moves_twice_keeps_its_point_of_view():
-    [verdict] = search_start(tree_game(Choice(0, [DRAW, Choice(0, [LOSS, WIN])])))
-    assert (verdict.action, verdict.value.tolist(), verdict.proven) == (1, [1, -1], True)
+    [result] = search_start(tree_game(Choice(0, [DRAW, Choice(0, [LOSS, WIN])])))
+    assert (result.action, result.value.tolist(), result.proven) == (1, [1, -1], True)
 
 
 def test_each_of_three_seats_plays_for_itself():
     after_a, after_b = Choice(1, [(1, 0, 0), (0, 1, 0)]), Choice(1, [(0.6, 0.4, 0), (0, 0, 1)])
-    [verdict] = search_start(tree_game(Choice(0, [after_a, after_b, (0.3, 0.3, 0.4)]), seats=3))
-    assert verdict.action == 1
-    assert verdict.value == pytest.approx([0.6, 0.4, 0])
+    [result] = search_start(tree_game(Choice(0, [after_a, after_b, (0.3, 0.3, 0.4)]), seats=3))
+    assert result.action == 1
+    assert result.value == pytest.approx([0.6, 0.4, 0])
 
 
 @pytest.mark.parametrize(("six", "otherwise", "action"), [(WIN, LOSS, 0), (LOSS, WIN, 1)])
 def test_a_die_is_taken_only_if_it_pays_under_every_seed(six, otherwise, action):
     game = tree_game(Choice(0, [DRAW, Die([otherwise] * 5 + [six])]))
-    verdicts = search_start(game, simulations=30, seeds=200)
-    assert (verdicts.action == action).all()
-    assert verdicts.value[:, 0] == pytest.approx(action * 2 / 3)
+    results = search_start(game, simulations=30, seeds=200)
+    assert (results.action == action).all()
+    assert results.value[:, 0] == pytest.approx(action * 2 / 3)
 
 
 def test_the_first_outcome_drawn_follows_the_odds():
@@ -61,66 +61,66 @@ def trees(depth):
 def test_any_small_tree_is_solved_exactly_whatever_the_network_says(options, seat, bias, lookahead):
     root = Choice(seat, options)
     game = tree_game(root)
-    [verdict] = search_start(game, 1000, constant(game, value=bias), lookahead=lookahead)
-    assert verdict.proven
-    assert verdict.value == pytest.approx(solve(root), abs=1e-6)
-    assert solve(options[verdict.action]) == pytest.approx(solve(root), abs=1e-6)
-    assert verdict.policy.sum() == pytest.approx(1)
+    [result] = search_start(game, 1000, constant(game, value=bias), lookahead=lookahead)
+    assert result.proven
+    assert result.value == pytest.approx(solve(root), abs=1e-6)
+    assert solve(options[result.action]) == pytest.approx(solve(root), abs=1e-6)
+    assert result.policy.sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("lookahead", [False, True])
 def test_a_win_in_one_is_played_although_the_network_rules_it_out(lookahead):
     game = load_game("connect-four")
     evaluator = constant(game, logits=[-50, 0, 0, 0, 0, 0, 0])
-    [verdict] = search_start(game, 1, evaluator, position="121212", lookahead=lookahead)
-    assert (verdict.action, verdict.proven) == (0, True)
+    [result] = search_start(game, 1, evaluator, position="121212", lookahead=lookahead)
+    assert (result.action, result.proven) == (0, True)
 
 
 def test_a_sure_draw_is_preferred_to_a_move_that_was_never_looked_at():
     game = tree_game(Choice(0, [DRAW, Choice(1, [LOSS])]))
-    [verdict] = search_start(game, 1, constant(game, value=0.05))
-    assert verdict.action == 0
+    [result] = search_start(game, 1, constant(game, value=0.05))
+    assert result.action == 0
 
 
 def test_a_lost_game_is_made_to_last():
-    [verdict] = search_start(tree_game(Choice(0, [LOSS, Choice(1, [Choice(0, [LOSS])]), LOSS])))
-    assert verdict.action == 1
+    [result] = search_start(tree_game(Choice(0, [LOSS, Choice(1, [Choice(0, [LOSS])]), LOSS])))
+    assert result.action == 1
 
 
 def test_a_proven_draw_takes_no_more_simulations():
-    [verdict] = search_start(tree_game(Choice(0, [DRAW, Choice(1, [LOSS, WIN]), DRAW])))
-    assert (verdict.proven, verdict.simulations) == (True, 4)
-    assert verdict.policy[:3].tolist() == [0.5, 0, 0.5]
+    [result] = search_start(tree_game(Choice(0, [DRAW, Choice(1, [LOSS, WIN]), DRAW])))
+    assert (result.proven, result.simulations) == (True, 4)
+    assert result.policy[:3].tolist() == [0.5, 0, 0.5]
 
 
 def test_a_game_without_an_end_runs_every_simulation():
-    [verdict] = search_start(endless(max_length=1000), 10_000)
-    assert (verdict.simulations, verdict.proven) == (10_000, False)
+    [result] = search_start(endless(max_length=1000), 10_000)
+    assert (result.simulations, result.proven) == (10_000, False)
 
 
 def test_the_length_limit_is_a_draw():
     game = endless(max_length=3)
-    [verdict] = search_start(game, evaluator=constant(game, value=0.9))
-    assert (verdict.value.tolist(), verdict.proven) == ([0, 0], True)
+    [result] = search_start(game, evaluator=constant(game, value=0.9))
+    assert (result.value.tolist(), result.proven) == ([0, 0], True)
 
 
 def test_a_forced_line_of_5000_plies():
-    [verdict] = search_start(nim(5000, most=1), 10_000)
-    assert (verdict.value.tolist(), verdict.proven) == ([-1, 1], True)
+    [result] = search_start(nim(5000, most=1), 10_000)
+    assert (result.value.tolist(), result.proven) == ([-1, 1], True)
 
 
 def test_the_network_is_not_asked_about_forced_moves():
     def refuse(observations):
         raise AssertionError
 
-    [verdict] = search_start(nim(9, most=1), 1, refuse)
-    assert (verdict.value.tolist(), verdict.proven) == ([1, -1], True)
+    [result] = search_start(nim(9, most=1), 1, refuse)
+    assert (result.value.tolist(), result.proven) == ([1, -1], True)
 
 
 def test_trees_grow_for_a_wide_game():
-    [verdict] = search_start(nim(10_000, most=500), 300)
-    assert verdict.simulations == 300
-    assert verdict.policy.sum() == pytest.approx(1)
+    [result] = search_start(nim(10_000, most=500), 300)
+    assert result.simulations == 300
+    assert result.policy.sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("simulations", [0, 20])
@@ -128,10 +128,10 @@ def test_trees_grow_for_a_wide_game():
 def test_the_policy_is_legal_although_the_network_wants_only_illegal_moves(simulations, size):
     game = load_game("connect-four")
     logits = np.where(np.arange(7) == 3, size, -size)
-    [verdict] = search_start(game, simulations, constant(game, logits), position="444444")
-    assert verdict.action != 3
-    assert verdict.policy[3] == 0
-    assert verdict.policy.sum() == pytest.approx(1)
+    [result] = search_start(game, simulations, constant(game, logits), position="444444")
+    assert result.action != 3
+    assert result.policy[3] == 0
+    assert result.policy.sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("fault", [{"logits": np.nan}, {"value": np.nan}])

@@ -12,11 +12,11 @@ from toys import DRAW, LOSS, WIN, Choice, Die, tree_game
 
 from sparring import Agent, Position, SparringError, train
 from sparring.learn import schedule
-from sparring.learn.checkpoint import NETWORK, read_weights
-from sparring.learn.progress import Progress
-from sparring.learn.run import Run
 from sparring.learn.settings import Settings
 from sparring.learn.training import Interrupted
+from sparring.runs.checkpoint import NETWORK, read_weights
+from sparring.runs.folder import Run
+from sparring.runs.progress import Progress
 
 
 def tiny(out, game="connect-four", **changes):

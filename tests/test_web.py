@@ -18,10 +18,10 @@ from fastapi.testclient import TestClient
 from sparring import Agent, Grid, Position, SparringError, check, load_game
 from sparring.apps.armada.scenario import Scenario
 from sparring.games.armada.sheets import load_ships
-from sparring.learn.run import Run
 from sparring.rules.board import board_of
+from sparring.runs.folder import Run
+from sparring.web.application import _addresses, application
 from sparring.web.catalogue import Catalogue
-from sparring.web.server import _addresses, application
 
 FIGHT = {"defender": "cr90 a", "attacks": ["isd ii:front:medium"], "criticals": False}
 LONG_FIGHT = {"defender": "isd ii", "attacks": ["mc80 assault:left:medium"] * 3, "rounds": 6}

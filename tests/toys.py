@@ -174,7 +174,7 @@ def constant(game, logits=0.0, value=0.0):
 
 
 def search_start(game, simulations=200, evaluator=None, seeds=1, position="", lookahead=False):
-    """A verdict for each seed."""
+    """A result for each seed."""
     start = Position.read(game, position)
     roots = Batch(
         state=[start.state] * seeds, ply=[start.ply] * seeds, stream=new_streams(seeds, 1)

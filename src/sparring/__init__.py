@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sparring.envs.batched import Env
     from sparring.errors import SparringError
-    from sparring.games.grids import square_symmetries
     from sparring.games.loading import load_game
+    from sparring.games.squares import square_symmetries
     from sparring.learn.agent import Agent
-    from sparring.learn.arena import match
-    from sparring.learn.checking import check
-    from sparring.learn.export import export
-    from sparring.learn.training import train
+    from sparring.learn.arena import match, record
+    from sparring.learn.preflight import check
     from sparring.rules import CHANCE, DEAL, Game, Grid, Part, Position
     from sparring.rules.playouts import playouts
+    from sparring.runs.export import export
+    from sparring.terminal.front import train
 
 __all__ = [
     "CHANCE",
@@ -31,6 +31,7 @@ __all__ = [
     "load_game",
     "match",
     "playouts",
+    "record",
     "square_symmetries",
     "train",
 ]
@@ -40,13 +41,14 @@ _HOMES = {
     "Agent": "learn.agent",
     "Env": "envs.batched",
     "SparringError": "errors",
-    "check": "learn.checking",
-    "export": "learn.export",
+    "check": "learn.preflight",
+    "export": "runs.export",
     "load_game": "games.loading",
     "match": "learn.arena",
     "playouts": "rules.playouts",
-    "square_symmetries": "games.grids",
-    "train": "learn.training",
+    "record": "learn.arena",
+    "square_symmetries": "games.squares",
+    "train": "terminal.front",
 }
 
 

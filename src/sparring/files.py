@@ -51,3 +51,14 @@ def require_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
         raise SparringError(
             f"{path} exists, and Sparring did not write it. Move it, or choose another place."
         )
+
+
+def read_lines(path: Path, most: int) -> dict[int, str]:
+    """By their numbers. Empty lines, and comments from `#` on, are passed over."""
+    try:
+        lines = read_limited(path, most).decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise SparringError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    # A spreadsheet adds quotes, and separators for its empty cells.
+    cleaned = (line.partition("#")[0].strip().strip('",; \t') for line in lines)
+    return {number: text for number, text in enumerate(cleaned, 1) if text}

@@ -10,10 +10,18 @@ import psutil
 from sparring.errors import SparringError
 
 MAX_THREADS = 256
+_chosen: int | None = None
+
+
+def choose_threads(count: int | None) -> None:
+    """How many this process uses wherever no number is given; with None, as many as it may."""
+    global _chosen
+    _chosen = None if count is None else thread_count(count)
 
 
 def thread_count(asked: int | None = None) -> int:
     """The threads asked for, or one for each core that the affinity and the CPU quota allow."""
+    asked = _chosen if asked is None else asked
     if asked is not None:
         if not 1 <= asked <= MAX_THREADS:
             raise SparringError(f"Threads run from 1 to {MAX_THREADS}, not {asked}.")

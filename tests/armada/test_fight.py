@@ -6,8 +6,8 @@ import torch
 
 from sparring import Position, SparringError, load_game, match, train
 from sparring.apps.armada.episodes import SURVIVES, log_episodes, one_for_each_phase
+from sparring.apps.armada.joust_task import train_lifetime
 from sparring.apps.armada.lifetime import LifetimeModel
-from sparring.apps.armada.lifetime_training import train_lifetime
 from sparring.apps.armada.scenario import Attack, Defender, Scenario, read_pool, read_tokens
 from sparring.apps.armada.tabletop import lay_out, with_pool
 from sparring.data import Batch

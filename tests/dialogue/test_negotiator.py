@@ -13,11 +13,11 @@ import torch
 from test_training import after_iteration, learned
 
 from sparring import Agent, SparringError
+from sparring.apps.dialogue.corpus_task import train_dialogue
+from sparring.apps.dialogue.dataset import read_deals
 from sparring.apps.dialogue.deals import ITEMS, Hand, random_hands, scores
-from sparring.apps.dialogue.lessons import read_deals
-from sparring.apps.dialogue.model import hand_array
+from sparring.apps.dialogue.language import hand_array
 from sparring.apps.dialogue.negotiator import Negotiator, Speaker, negotiate
-from sparring.apps.dialogue.training import train_dialogue
 
 SMALL = {"width": 48, "moves": 3000, "least": 1, "batch_size": 32, "dropout": 0.1}
 

@@ -11,6 +11,7 @@ from sparring.apps.pdn import GAME_TYPES, game_text, read_text, review
 from sparring.errors import SparringError
 from sparring.learn.agent import Agent
 from sparring.native.streams import new_streams
+from sparring.play.recorder import starts_with_a_game
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
 
@@ -99,13 +100,12 @@ class Table:
 
 def holds_games(game: Game, file: Path) -> bool:
     """Whether a `record` may be added to the file: it is blank, or starts with such a game."""
+    if game.name not in GAME_TYPES:
+        return starts_with_a_game(game, file)
     try:
-        text = read_text(file).removeprefix("\ufeff")
-        if game.name in GAME_TYPES and text.strip():
-            first = next(review(game, text))
-            return bool(first.moves or (first.tags and not first.error))
-        lines = (line.partition("#")[0].strip() for line in text.splitlines())
-        first_line = next(filter(None, lines), "")
-        return bool(Position.read(game, first_line))
+        if not (text := read_text(file)).strip():
+            return True
+        first = next(review(game, text))
+        return bool(first.moves or (first.tags and not first.error))
     except SparringError:
         return False

@@ -6,7 +6,17 @@ import sys
 
 import typer
 
-from sparring.cli import armada, dialogue, negotiation, review, rules, runs, serve
+from sparring.cli import (
+    agents,
+    armada,
+    authoring,
+    checkers,
+    dialogue,
+    learning,
+    negotiation,
+    outputs,
+    serve,
+)
 from sparring.errors import SparringError
 
 app = typer.Typer(
@@ -17,18 +27,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    runs.train,
-    runs.play,
-    runs.analyze,
-    runs.match,
-    review.review,
-    runs.report,
-    runs.export,
+    learning.train,
+    agents.play,
+    agents.analyze,
+    agents.match,
+    agents.record,
+    checkers.review,
+    outputs.report,
+    outputs.export,
     serve.serve,
-    rules.games,
-    rules.new,
-    rules.check,
-    rules.perft,
+    authoring.games,
+    authoring.new,
+    authoring.check,
+    authoring.perft,
 ):
     app.command()(command)
 app.add_typer(armada.app, name="armada")

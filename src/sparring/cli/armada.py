@@ -79,7 +79,7 @@ def roll(
     as_json: AsJson = False,
 ) -> None:
     """Roll a pool, and reroll the dice that you choose."""
-    from sparring.cli.armada_dice import roll_and_reroll
+    from sparring.cli.dice import roll_and_reroll
 
     roll_and_reroll((red, blue, black), reroll, seed, as_json)
 
@@ -113,13 +113,14 @@ def odds(
     cards: Cards = None,
     speed: Speed = 1,
     file: ShipsFile = None,
+    threads: Threads = None,
     as_json: AsJson = False,
 ) -> None:
     """The exact chance to destroy a ship, with best play by both sides."""
     from sparring.apps.armada.scenario import Scenario
     from sparring.apps.armada.solver import solve
     from sparring.games.armada.sheets import load_ships
-    from sparring.learn.display import Display
+    from sparring.terminal.display import Display
 
     fight = zone, rounds, criticals, upgrades or (), damage, shields, tokens, cards or (), speed
     with Display():
@@ -154,13 +155,14 @@ def advise(
     file: ShipsFile = None,
     run: Annotated[Path | None, Option("--run", metavar="RUN", help="A lifetime model.")] = None,
     most: Annotated[int, Option(min=1, help="How many options to show.")] = 12,
+    threads: Threads = None,
     as_json: AsJson = False,
 ) -> None:
     """The best locks or the best defence for the dice on the table."""
     from sparring.apps.armada import advice
     from sparring.apps.armada.scenario import Scenario, read_pool, read_tokens
     from sparring.games.armada.sheets import load_ships
-    from sparring.learn.display import Display, announcing_compilation
+    from sparring.terminal.display import Display, announcing_compilation
 
     fight = zone, rounds, criticals, upgrades or (), damage, shields, tokens, cards or (), speed
     scenario = Scenario.read(load_ships(file), defender, attacks, *fight)
@@ -188,12 +190,13 @@ def table(
     criticals: Criticals = True,
     file: ShipsFile = None,
     as_csv: Annotated[bool, Option("--csv", help="Write CSV to standard output.")] = False,
+    threads: Threads = None,
     as_json: AsJson = False,
 ) -> None:
     """The chance of a kill for each attacker against each defender, by range."""
     from sparring.apps.armada.matchups import as_cells, as_text, matchups
     from sparring.games.armada.sheets import load_ships
-    from sparring.learn.display import Display
+    from sparring.terminal.display import Display
 
     with Display() as display:
         rows = matchups(load_ships(file), attackers, defenders, rounds, criticals, display.show)
@@ -222,11 +225,12 @@ def train_lifetime(
     as_json: AsJson = False,
 ) -> None:
     """Learn when a ship will be destroyed, for `advise --run`."""
-    from sparring.apps.armada.lifetime_training import train_lifetime as train
-    from sparring.learn.display import describe_evaluation
+    from sparring.apps.armada.joust_task import train_lifetime as train
+    from sparring.terminal.display import describe_evaluation, watching
 
     settings = {"agent": agent, "randomness": randomness, "seed": seed} | parse(assignments)
-    progress = train(minutes, out, threads=threads, settings=settings)
+    with watching(episodes="fights") as monitor:
+        progress = train(minutes, out, settings=settings, monitor=monitor)
     show(
         as_json,
         {"run": str(out), **progress.model_dump(include={"seconds", "evaluation", "finished"})},

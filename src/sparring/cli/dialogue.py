@@ -37,12 +37,13 @@ def stats(
         Option(help="parlai, fbdialog, conversations or dealornodeal.  [default: guess]"),
     ] = None,
     batch_size: Annotated[int, Option(min=1)] = 50,
+    threads: Threads = None,
     as_json: AsJson = False,
 ) -> None:
     """Count a corpus, and show what sorting its batches by length would save."""
     from sparring.apps.dialogue.corpus import Corpus
     from sparring.apps.dialogue.stats import corpus_stats
-    from sparring.learn.display import Display
+    from sparring.terminal.display import Display
 
     with Display():
         found = corpus_stats(Corpus(file, format), batch_size)
@@ -71,12 +72,15 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Learn to negotiate from Deal or No Deal dialogues, or resume or extend a run."""
-    from sparring.apps.dialogue.training import train_dialogue
-    from sparring.learn.course import describe_stop
-    from sparring.learn.display import describe_evaluation
+    from sparring.apps.dialogue.corpus_task import train_dialogue
+    from sparring.learn.interrupts import describe_stop
+    from sparring.terminal.display import describe_evaluation, watching
 
     settings = parse(assignments)
-    done = train_dialogue(file, valid, minutes, out, seed=seed, threads=threads, settings=settings)
+    with watching(episodes="dialogues") as monitor:
+        done = train_dialogue(
+            file, valid, minutes, out, seed=seed, settings=settings, monitor=monitor
+        )
     if not done.finished:
         print(describe_stop(done), file=sys.stderr)
     show(
@@ -92,9 +96,10 @@ def chat(
     run: RunFolder,
     rollouts: Annotated[bool, Option(help="Whether it plans its replies.")] = True,
     seed: Annotated[int | None, Option(min=0, help="Chooses the items and their values.")] = None,
+    threads: Threads = None,
 ) -> None:
     """Negotiate with a trained model, in English."""
-    from sparring.learn.display import Display
+    from sparring.terminal.display import Display
 
     with Display():
         from sparring.apps.dialogue.negotiator import Speaker

@@ -22,15 +22,17 @@ def grid(
     as_json: AsJson = False,
 ) -> None:
     """Train every channel with every reward, print the table and plot it. It can be resumed."""
-    from sparring.apps.negotiation.grid import plot, run_grid, table
+    from sparring.apps.negotiation.sweep import plot, run_grid, table
     from sparring.files import replacing, require_replaceable
-    from sparring.learn.report import is_our_picture, png
+    from sparring.runs.report import is_our_picture, png
+    from sparring.terminal.display import watching
 
     picture = out.expanduser() / "grid.png"
     # A grid that has begun has a picture of its own already.
     begun = any(picture.parent.glob("*/run.toml"))
     require_replaceable(picture, lambda path: begun or is_our_picture(path))
-    cells = list(run_grid(out, minutes, seeds, threads, parse(assignments)))
+    with watching() as monitor:
+        cells = list(run_grid(out, minutes, seeds, threads, parse(assignments), monitor))
     with replacing(picture) as file:
         file.write(png(plot(cells)))
     print(f"Wrote {out / 'grid.png'}.", file=sys.stderr)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sparring.cli.shared import RulesFile, ShipsFile
+from sparring.cli.shared import RulesFile, ShipsFile, Threads
 
 
 def serve(
@@ -16,10 +16,11 @@ def serve(
     port: Annotated[int, Option(min=0, max=65_535, help="0 takes any that is free.")] = 8000,
     rules: RulesFile = None,
     ships: ShipsFile = None,
+    threads: Threads = None,
 ) -> None:
     """In the browser: play an agent, watch it learn, and work out Armada odds."""
     from sparring.games.armada.sheets import load_ships
-    from sparring.web import server
+    from sparring.web import application
     from sparring.web.catalogue import Catalogue
 
-    server.serve(Catalogue(runs or [], rules), load_ships(ships), host, port)
+    application.serve(Catalogue(runs or [], rules), load_ships(ships), host, port)

@@ -1,18 +1,37 @@
 """The arguments and the output that several commands have."""
 
 import json
+import os
 import re
 import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from sparring.errors import SparringError
 
+
+def _choose_threads(context: Context, count: int | None) -> int | None:
+    """For all that the command does, so that it need not pass the number on."""
+    if count is not None:
+        from sparring.machine import choose_threads
+
+        choose_threads(count)
+        context.call_on_close(lambda: choose_threads(None))
+        os.environ["OMP_NUM_THREADS"] = str(count)  # which torch reads as it loads
+    return count
+
+
+Threads = Annotated[
+    int | None, Option(callback=_choose_threads, help="[default: one for each core]")
+]
 GameName = Annotated[str, Argument(metavar="GAME", help="A built-in game, or a .py file of rules.")]
-RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder made by `sparring train`.")]
+RunFolder = Annotated[
+    Path,
+    Argument(metavar="RUN", help="A folder made by `sparring train`; RUN@N is a past network."),
+]
 RulesFile = Annotated[
     Path | None, Option("--game", metavar="FILE", help="The rules of a run trained elsewhere.")
 ]
@@ -25,7 +44,6 @@ Assignments = Annotated[
 Simulations = Annotated[int, Option(help="Simulations for each move; 0 is the network alone.")]
 Minutes = Annotated[float | None, Option(help="The run's total budget.  [default: 5]")]
 Seed = Annotated[int | None, Option(help="[default: 0]")]
-Threads = Annotated[int | None, Option(help="[default: one for each core]")]
 AsJson = Annotated[bool, Option("--json", help="Write JSON Lines to standard output.")]
 
 

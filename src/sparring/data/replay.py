@@ -12,8 +12,8 @@ import numpy as np
 
 from sparring.data.archive import open_archive, save_archive
 from sparring.data.batch import Batch, Fields, as_rows, row_numbers
+from sparring.data.boundaries import END_FLAGS, MARKS, Arrivals, environments_in_row, read_marks
 from sparring.data.draws import Draws
-from sparring.data.episodes import END_FLAGS, MARKS, Arrivals, environments_in_row, read_marks
 from sparring.data.layout import Layout, pair_up
 from sparring.data.locks import new_lock
 from sparring.native import Array

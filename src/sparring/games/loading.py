@@ -86,7 +86,7 @@ def _resolve(source: str | Path) -> str | Path:
 
 
 def _definition(source: str | Path) -> Game | Callable[..., Game]:
-    module = _run_file(source) if isinstance(source, Path) else _import(source)
+    module = run_file(source) if isinstance(source, Path) else _import(source)
     definition = getattr(module, "game", None)
     if not isinstance(definition, Game) and not inspect.isfunction(definition):
         raise RulesError(f"{source} must define `game`: a Game, or a function that returns one.")
@@ -99,8 +99,8 @@ def _import(name: str) -> ModuleType:
     return import_module(f"sparring.games.{module}")
 
 
-def _run_file(path: Path) -> ModuleType:
-    """Run a rules file and the helpers beside it afresh, so that an edit always takes effect."""
+def run_file(path: Path) -> ModuleType:
+    """Run the user's file and the helpers beside it afresh, so that an edit takes effect."""
     module = ModuleType("sparring_rules")
     module.__file__ = str(path)
     before, was_off = set(sys.modules), sys.dont_write_bytecode
@@ -122,6 +122,17 @@ def _run_file(path: Path) -> ModuleType:
             if file in (path, top.with_suffix(".py")) or file.is_relative_to(top):
                 del sys.modules[name]
     return module
+
+
+def load_function(file: str | Path, name: str) -> Callable[..., Any]:
+    """A function that a Python file defines, such as a bot or a network."""
+    path = Path(file).expanduser()
+    if not path.is_file():
+        raise SparringError(f"There is no file {path}.")
+    defined = vars(run_file(path.resolve()))
+    if not callable(defined.get(name)):
+        raise SparringError(f"{path} must define a function `{name}`.")
+    return defined[name]
 
 
 def _defaults(definition: Game | Callable[..., Game]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from sparring.games.grids import square_symmetries
+from sparring.games.squares import square_symmetries
 from sparring.native import Array
 from sparring.native.bits import Bits, count_bits, first_bit
 from sparring.rules import Game, Grid, State

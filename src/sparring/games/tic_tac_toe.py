@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparring.games.grids import square_symmetries
+from sparring.games.squares import square_symmetries
 from sparring.native import Array
 from sparring.rules import Game, Grid, State
 

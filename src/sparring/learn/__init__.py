@@ -1,1 +1,1 @@
-"""Self-play, learning, the run folder, and matches between agents."""
+"""How a run learns: the loop, its schedule and workers, the learners, and the agents they make."""

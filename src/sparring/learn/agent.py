@@ -1,94 +1,81 @@
-"""Players: a trained network with search, and fixed opponents to measure it by."""
+"""Turning a name, a function or a run into a player; and `Agent`, which speaks the notation."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
-
-import numpy as np
+from typing import TypeAlias
 
 from sparring.data import Batch
 from sparring.errors import SparringError
-from sparring.games.loading import as_game
-from sparring.learn.checkpoint import NETWORK
-from sparring.learn.damage import reading
-from sparring.learn.run import Run
-from sparring.machine import thread_count
-from sparring.native import Array
-from sparring.native.streams import new_streams
-from sparring.nets.direct import DirectNetwork
-from sparring.nets.layers import layers_of
+from sparring.games.loading import as_game, load_function
+from sparring.play.analysis import Analysis, analyze_all
+from sparring.play.bots import Bot, BotPlayer
+from sparring.play.network import NetworkPlayer, player_of
+from sparring.play.player import Player, RandomPlayer, as_player
+from sparring.play.scripted import ScriptedPlayer
+from sparring.play.searching import SearchPlayer
 from sparring.rules import Game, Position
-from sparring.rules.compiled import rules_of
 from sparring.rules.reading import read_all
-from sparring.rules.scripted import ScriptedPlayer
-from sparring.search import Evaluator, obstacle, require_searchable, search, tuning_for
+from sparring.runs.folder import Run, find_network
+from sparring.search import Evaluator
+
+__all__ = ["SIMULATIONS", "Agent", "AgentLike", "Player", "find_player"]
 
 SIMULATIONS = 600
-_POSITIONS_A_TASK = 128  # enough to fill the network's batch
+AgentLike: TypeAlias = Player | Bot | str | Path
 
 
-class Player(Protocol):
-    def act(self, roots: Batch) -> Array:
-        """An action for each row of `state`, `ply` and `stream`, the only source of randomness."""
+class Agent(Player):
+    """Chooses moves by tree search, guided by a network or, without one, by random games.
 
-
-@dataclass(frozen=True)
-class Analysis:
-    move: str  # the best one
-    value: float  # the mover's expected result, from -1 to 1
-    policy: dict[str, float]  # the share of the search that each legal move earned
-    proven: bool  # whether the value is exact
-
-    def likeliest(self) -> dict[str, float]:
-        """The few moves that are worth showing."""
-        ranked = sorted(self.policy.items(), key=lambda item: -item[1])[:5]
-        return {move: share for move, share in ranked if share >= 0.005}
-
-
-class Agent:
-    """Chooses moves by tree search, guided by a network or, without one, by random games."""
+    In place of an evaluator it may be given a player that judges positions, and speaks for that.
+    """
 
     def __init__(
         self,
         game: Game | str | Path,
-        evaluator: Evaluator | None = None,
+        evaluator: Evaluator | SearchPlayer | NetworkPlayer | None = None,
         simulations: int = SIMULATIONS,
         threads: int | None = None,
     ) -> None:
         self.game = as_game(game)
-        require_searchable(self.game, simulations)
-        self.evaluator = evaluator
-        self.simulations = simulations  # for each move; 0 is the network alone
-        self._threads = thread_count(threads)
+        if not isinstance(evaluator, SearchPlayer | NetworkPlayer):
+            evaluator = SearchPlayer(self.game, evaluator, simulations, threads)
+        self.player = evaluator
 
     @staticmethod
     def load(
-        run: str | Path, simulations: int = SIMULATIONS, game: Game | str | Path | None = None
+        run: str | Path,
+        simulations: int = SIMULATIONS,
+        game: Game | str | Path | None = None,
+        threads: int | None = None,
     ) -> Agent:
-        """A run's network. `game` gives the rules of a run that was trained elsewhere.
+        """The network of `RUN` or `RUN@N`. `game` gives the rules of a run trained elsewhere.
 
         Where search cannot use it, the network plays alone, whatever `simulations` is.
         """
-        folder = Run(run)
-        game, settings = folder.game(game), folder.record().settings
-        if obstacle(game) or settings.get("network") == "lstm" or settings.get("shared") is False:
-            from sparring.learn.ppo.agent import PolicyAgent  # which loads torch
-
-            return PolicyAgent.of(folder, game)
-        weights = folder.weights()
-        with reading(folder.folder / NETWORK):
-            layers_of(weights)
-        evaluator = DirectNetwork(weights, game.seats)
-        return Agent(game, evaluator, simulations)
+        folder, iteration = find_network(run)
+        game = folder.game(game)
+        return Agent(game, player_of(folder.networks(game, iteration), simulations, threads))
 
     @property
     def deterministic(self) -> bool:
-        return self.evaluator is not None
+        return self.player.deterministic
+
+    @property
+    def simulations(self) -> int:
+        """For each move; 0 is the network alone."""
+        return self.player.simulations if isinstance(self.player, SearchPlayer) else 0
+
+    def with_simulations(self, simulations: int) -> Agent:
+        if isinstance(self.player, SearchPlayer):
+            return Agent(self.game, replace(self.player, simulations=simulations))
+        return self
+
+    def decide(self, roots: Batch) -> Batch:
+        return self.player.decide(roots)
 
     def move(self, position: Position | str = "") -> str:
         return self.analyze(position).move
@@ -104,38 +91,11 @@ class Agent:
             self.checked(next(texts), each) if isinstance(each, str) else self.checked(each)
             for each in given
         ]
-        stages = [_stages(position) for position in read]
-        rows = [stage for some in stages for stage in some.values()]
-        roots = Batch(
-            state=np.array([stage.state for stage in rows], np.uint64),
-            ply=np.array([stage.ply for stage in rows], np.int64),
-            stream=new_streams(1, 0).repeat(len(rows), axis=0),  # so that its company is immaterial
-        )
-        verdicts = (verdict for piece in self._search(roots) for verdict in piece)
-        return map(_analysis, read, ({key: next(verdicts) for key in some} for some in stages))
+        return analyze_all(self.player, read)
 
     def require_game(self, game: Game) -> None:
         if (game.name, game.options) != (self.game.name, self.game.options):
             raise SparringError(f"This agent plays {self.game!r}, not {game!r}.")
-
-    def act(self, roots: Batch) -> Array:
-        return np.concatenate([piece.action for piece in self._search(roots)])
-
-    def _search(self, roots: Batch) -> Iterator[Batch]:
-        rules = rules_of(self.game)
-        tuning = tuning_for(rules, self.simulations if self.evaluator else 0)
-
-        def work(piece: Batch) -> Batch:
-            return search(rules, self.evaluator, piece, self.simulations, tuning)
-
-        least = 1 if self.simulations else _POSITIONS_A_TASK  # that are worth a thread
-        share = -(-len(roots) // self._threads)
-        pieces = roots.split(int(np.clip(share, least, _POSITIONS_A_TASK)))
-        if len(pieces) < 2:
-            yield from map(work, pieces)
-            return
-        with ThreadPoolExecutor(self._threads) as pool:
-            yield from pool.map(work, pieces)
 
     def checked(self, position: Position, text: str | None = None) -> Position:
         """The position, if it has a move to find. `text` is what it was read from."""
@@ -147,60 +107,46 @@ class Agent:
         return position
 
 
-class RandomPlayer:
-    def __init__(self, game: Game) -> None:
-        self._rules = rules_of(game)
+def find_player(game: Game, agent: AgentLike, threads: int | None = None) -> Player:
+    """A player as it is, a bot, or a name.
 
-    def act(self, roots: Batch) -> Array:
-        return self._rules.random_actions(roots.state, roots.stream)
+    A name is `random`, `mcts:SIMULATIONS`, `FILE.py:FUNCTION`, one of the game's own agents, or
+    `RUN`, which `@ITERATION` and `:SIMULATIONS` may follow.
+    """
+    if isinstance(agent, str | Path):
+        return _named_player(game, str(agent), threads)
+    if isinstance(agent, Agent):
+        agent.require_game(game)
+    if hasattr(agent, "act"):
+        return as_player(game, agent)
+    if not callable(agent):
+        raise SparringError(f"An agent is a name, a function or a player, not {agent!r:.80}.")
+    return BotPlayer(game, agent)
 
 
-def find_player(game: Game, name: str) -> Player:
-    """`random`, `mcts:SIMULATIONS`, `RUN`, `RUN:SIMULATIONS`, or one of the game's own."""
-    stem, colon, number = name.rpartition(":")
-    if not colon or Run(name).exists():
-        stem, number = name, ""
+def names_a_bot(name: str) -> bool:
+    """Whether finding this player would run a file."""
+    return name.rpartition(":")[0].lower().endswith(".py") and not Run(name).exists()
+
+
+def _named_player(game: Game, name: str, threads: int | None) -> Player:
+    stem, colon, ending = name.rpartition(":")
     if name.lower() == "random":
         return RandomPlayer(game)
     if name in game.agents or name.lower() in game.agents:
         return ScriptedPlayer(game, name if name in game.agents else name.lower())
-    if stem.lower() != "mcts" and not Path(stem).expanduser().exists():
-        known = ", ".join(["random", *game.agents, "mcts:1000"])
-        raise SparringError(f"Unknown agent {name!r}. Give {known}, RUN or RUN:800.")
-    if stem != name and not number.isdecimal():
+    if names_a_bot(name):
+        return BotPlayer(game, load_function(stem, ending), name)
+    if not colon or find_network(name)[0].exists():
+        stem, ending = name, ""
+    if stem.lower().endswith(".py"):
+        raise SparringError(f"Name the bot's function too, as in {stem}:choose.")
+    if stem.lower() != "mcts" and not find_network(stem)[0].folder.exists():
+        known = ", ".join(["random", *game.agents, "mcts:1000", "FILE.py:NAME"])
+        raise SparringError(f"Unknown agent {name!r}. Give {known}, RUN, RUN:800 or RUN@N.")
+    if stem != name and not ending.isdecimal():
         raise SparringError(f"In {name!r}, the colon must be followed by a number of simulations.")
-    simulations = int(number or SIMULATIONS)
-    return (
-        Agent(game, None, simulations)
-        if stem.lower() == "mcts"
-        else Agent.load(stem, simulations, game)
-    )
-
-
-def _stages(position: Position) -> dict[tuple[int, ...], Position]:
-    """The position, and those partway through its moves of several actions, by the actions."""
-    if len(position.game.parts) > 1:
-        return {(): position}
-    begun = {actions[:end] for actions in position.moves.values() for end in range(len(actions))}
-    return {actions: position.after(*actions) for actions in sorted(begun)}
-
-
-def _analysis(position: Position, verdicts: dict[tuple[int, ...], Batch]) -> Analysis:
-    """Put whole moves together from a verdict on each stage."""
-    value, proven = float(verdicts[()].value[position.mover]), bool(verdicts[()].proven)
-    if len(position.game.parts) > 1:  # too many to list
-        move = position.text_of(int(verdicts[()].action))
-        return Analysis(move, value, {move: float(verdicts[()].policy)}, proven)
-    best: tuple[int, ...] = ()
-    while best in verdicts:
-        best = (*best, int(verdicts[best].action))
-    shares = {stage: verdict.policy.tolist() for stage, verdict in verdicts.items()}
-    return Analysis(
-        move=next(text for text, actions in position.moves.items() if actions == best),
-        value=value,
-        policy={
-            text: math.prod(shares[actions[:end]][action] for end, action in enumerate(actions))
-            for text, actions in position.moves.items()
-        },
-        proven=proven,
-    )
+    simulations = int(ending or SIMULATIONS)
+    if stem.lower() == "mcts":
+        return Agent(game, None, simulations, threads)
+    return Agent.load(stem, simulations, game, threads)

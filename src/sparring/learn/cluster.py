@@ -1,4 +1,4 @@
-"""A crew of Ray actors. They keep nothing but the compiled rules, so any can replace another."""
+"""A pool of Ray actors. They keep nothing but the compiled rules, so any can replace another."""
 
 import io
 import logging
@@ -17,7 +17,7 @@ from typing import Any
 
 from sparring.data import Batch
 from sparring.errors import SparringError
-from sparring.learn.crew import Crew, Result
+from sparring.learn.workers import Result, WorkerPool
 from sparring.machine import MAX_THREADS
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
@@ -26,7 +26,6 @@ from sparring.rules.playthroughs import find_difference, play_through, usual_cou
 
 try:
     import ray
-    from ray._private import ray_constants
     from ray.exceptions import RayError, RayTaskError
 except ImportError:
     raise SparringError('--ray needs the ray extra: pip install ".[ray]" in a clone.') from None
@@ -40,11 +39,12 @@ EMBEDDED = {
     **dict.fromkeys(["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"], "http://"),
     **dict.fromkeys(["no_proxy", "NO_PROXY"], "127.0.0.1,::1,localhost"),
 }
+_LOOPBACK = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
 _PATIENCE = 300  # seconds without any worker
 _ATTEMPTS = 5  # at a job or at starting a worker, in case that is what kills them
 
 
-class RayCrew(Crew):
+class RayPool(WorkerPool):
     """An actor for each of the cluster's CPUs. A thread here waits on each job under way."""
 
     in_process = False
@@ -65,7 +65,7 @@ class RayCrew(Crew):
         self._failure: BaseException | None = None
         self._rules = pack_game(game), play_through(rules_of(game), usual_count(rules_of(game)))
         for _ in range(self.size):
-            self._hire()
+            self._start_actor()
 
     def __exit__(self, *_: Any) -> None:
         self._closed.set()
@@ -77,15 +77,15 @@ class RayCrew(Crew):
     def assign(self, job: Callable[..., Result]) -> Callable[..., Future[Result]]:
         """The job, with its weights, goes into the object store once."""
         file = io.BytesIO()
-        _Pickler(file, self._game).dump(job)
+        _JobPickler(file, self._game).dump(job)
         return super().assign(partial(self._run, ray.put(file.getvalue())))
 
-    def _hire(self, attempts: int = _ATTEMPTS) -> None:
+    def _start_actor(self, attempts: int = _ATTEMPTS) -> None:
         """The actor joins once it has a CPU and has compiled the rules. Nobody waits for that."""
         actor: Any = ray.remote(num_cpus=1)(_Worker).remote()
         self._actors.add(actor)
 
-        def induct() -> None:
+        def prepare() -> None:
             try:
                 ray.get(actor.learn_rules.remote(*self._rules))
                 self._idle.put(actor)
@@ -93,11 +93,11 @@ class RayCrew(Crew):
                 self._failure = error.cause
             except RayError as error:
                 if attempts > 1 and not self._closed.is_set():
-                    self._hire(attempts - 1)
+                    self._start_actor(attempts - 1)
                 else:
                     self._failure = error
 
-        Thread(target=induct, daemon=True).start()
+        Thread(target=prepare, daemon=True).start()
 
     def _run(self, job: Any, *arguments: Any) -> Any:
         for _ in range(_ATTEMPTS):
@@ -119,7 +119,7 @@ class RayCrew(Crew):
             self._note("A worker died. Its games go to another, and it is being replaced.")
             self._actors.discard(actor)
             ray.kill(actor)
-            self._hire()
+            self._start_actor()
 
     def _next_idle(self) -> Any:
         start = time.monotonic()
@@ -142,10 +142,10 @@ class _Worker:
             raise SparringError("The rules behave differently there.")
 
     def run(self, job: bytes, *arguments: Any) -> Any:
-        return _Unpickler(io.BytesIO(job), self._game).load()(*arguments)
+        return _JobUnpickler(io.BytesIO(job), self._game).load()(*arguments)
 
 
-class _Pickler(pickle.Pickler):
+class _JobPickler(pickle.Pickler):
     """Leaves out the game and its machine code, which each worker has already."""
 
     def __init__(self, file: io.BytesIO, game: Game) -> None:
@@ -156,7 +156,7 @@ class _Pickler(pickle.Pickler):
         return self._known.get(id(value))
 
 
-class _Unpickler(pickle.Unpickler):
+class _JobUnpickler(pickle.Unpickler):
     def __init__(self, file: io.BytesIO, game: Game) -> None:
         super().__init__(file)
         self._game = game
@@ -182,10 +182,15 @@ def _connect(address: str, threads: int) -> None:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == "local":
-        # Ray would listen on the network, and takes even an explicit 127.0.0.1 to mean that.
-        ray_constants.ENABLE_RAY_CLUSTER = False
         with _environment(EMBEDDED):
-            ray.init("local", num_cpus=threads, num_gpus=0, include_dashboard=False, **quiet)
+            ray.init(
+                "local",
+                num_cpus=threads,
+                num_gpus=0,
+                include_dashboard=False,
+                _node_ip_address=_LOOPBACK,
+                **quiet,
+            )
         return
     try:
         if address != "auto":  # Ray itself would keep trying for minutes

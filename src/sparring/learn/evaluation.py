@@ -9,17 +9,17 @@ import numpy as np
 from sparring.data import Batch
 from sparring.data.archive import open_archive, save_archive
 from sparring.learn.agent import Agent, Player, find_player
-from sparring.learn.arena import MatchResult, match
-from sparring.learn.checkpoint import Stored
 from sparring.learn.deadlines import Deadline, ElasticJob
-from sparring.learn.progress import Progress
-from sparring.learn.run import Run
 from sparring.native import Array
 from sparring.native.streams import hash_rows, new_streams
+from sparring.play.matches import MatchResult, play_match
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.playthroughs import play_through, usual_count
 from sparring.rules.survey import survey
+from sparring.runs.checkpoint import Stored
+from sparring.runs.folder import Run
+from sparring.runs.progress import Progress
 from sparring.search import obstacle
 
 _GAMES, _FEWEST_GAMES = 100, 10
@@ -40,7 +40,7 @@ class Evaluation:
         self._measuring, self._challenging = ElasticJob(_GAMES), ElasticJob(_GAMES)
         self.stored = Stored(self._save, self._load)
 
-    def warm_up(self, network: Agent) -> None:
+    def warm_up(self, network: Player) -> None:
         """Compile all that the players need, with one move of each."""
         plies, streams, states = np.zeros(1, np.int64), new_streams(1, 0), self._rules.starts(1)
         self._rules.play_chance(states, plies, streams)
@@ -49,7 +49,7 @@ class Evaluation:
                 player.act(Batch(state=states, ply=plies, stream=streams))
         hash_rows(states)
 
-    def scores(self, network: Agent, deadline: Deadline) -> dict[str, Any]:
+    def scores(self, network: Player, deadline: Deadline) -> dict[str, Any]:
         """Against `random`, the game's own agents and, where it is affordable, `mcts`."""
         scores: dict[str, Any] = {}
         for number, (name, (opponent, job)) in enumerate(self._opponents.items()):
@@ -60,13 +60,13 @@ class Evaluation:
                 scores[name] = {"score": score, "interval": interval, "games": result.games}
         return scores
 
-    def measures(self, network: Agent, deadline: Deadline) -> dict[str, float]:
+    def measures(self, network: Player, deadline: Deadline) -> dict[str, float]:
         """The game's own, with the network in every seat."""
         agents = [network] * self._game.seats
         result = self._game.measures and self._match(self._measuring, agents, deadline, 2)
         return {name: means[0] for name, means in result.measures.items()} if result else {}
 
-    def keep_records(self, network: Agent, deadline: Deadline) -> None:
+    def keep_records(self, network: Player, deadline: Deadline) -> None:
         """Note some of the network's games, and whether it has beaten the finished one."""
 
         def act(roots: Batch) -> Array:
@@ -86,7 +86,7 @@ class Evaluation:
     def _match(
         self, job: ElasticJob, agents: list[Any], deadline: Deadline, jobs_left: int
     ) -> MatchResult | None:
-        play = partial(match, self._game, agents, on_progress=deadline.enforce)
+        play = partial(play_match, self._game, agents, on_progress=deadline.enforce)
         return job.run(play, deadline.seconds_left() / jobs_left)
 
     def _save(self, path: Path) -> None:

@@ -1,7 +1,7 @@
 """A gradient step, shared between threads."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -11,7 +11,9 @@ from torch.nn import functional
 
 from sparring.data import Batch
 from sparring.errors import SparringError
+from sparring.native import Array
 from sparring.nets.optimizer import Map, Optimizer
+from sparring.nets.tensors import seeded
 
 _ROWS_A_THREAD = 256  # with fewer, threads spend their time waiting for the interpreter
 
@@ -19,7 +21,7 @@ _ROWS_A_THREAD = 256  # with fewer, threads spend their time waiting for the int
 Losses = Callable[[Batch], tuple[Tensor, float, float]]
 
 
-def descend(
+def gradient_step(
     optimizer: Optimizer,
     rows: Batch,
     losses: Losses,
@@ -42,11 +44,22 @@ def descend(
 
     shares = rows.split(-(-len(rows) // threads))
     spread: Map = pool.map if len(shares) > 1 else map
-    gradients, policy, value = zip(*spread(differentiate, shares), strict=True)
+    with seeded(optimizer.steps):  # so that dropout repeats, also after a resume
+        gradients, policy, value = zip(*spread(differentiate, shares), strict=True)
     if not math.isfinite(sum(policy) + sum(value)):
         raise SparringError("The loss became NaN or infinite. Is learning_rate too high?")
     optimizer.step(list(gradients), rate, spread)
     return sum(policy) / len(rows), sum(value) / len(rows)
+
+
+def policy_loss(logits: Tensor, legal: Array, targets: Array, parts: Sequence[int]) -> Tensor:
+    """Cross-entropy among the legal choices of each part of a move, summed over the rows."""
+    masked = torch.where(torch.from_numpy(legal), logits, -1e9)
+    if len(parts) > 1:
+        logs = torch.cat([part.log_softmax(dim=1) for part in masked.split(list(parts), 1)], dim=1)
+    else:
+        logs = masked.log_softmax(dim=1)
+    return -(torch.from_numpy(targets) * logs).sum()
 
 
 def value_loss(values: Tensor, targets: Tensor) -> Tensor:

@@ -1,25 +1,27 @@
 """Whether a request to train starts a run, resumes it, extends it, or has nothing to do."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sparring.errors import SparringError
-from sparring.learn.crew import Crew
-from sparring.learn.display import Display
 from sparring.learn.gradients import keep_to_one_thread
-from sparring.learn.run import FORMAT, GameRecord, Run, RunRecord
+from sparring.learn.learner import Context, Learner
+from sparring.learn.monitor import Monitor
 from sparring.learn.settings import Settings
-from sparring.learn.trainer import Trainer, Workshop
+from sparring.learn.workers import WorkerPool
+from sparring.runs.folder import Run
+from sparring.runs.record import FORMAT, GameRecord, RunRecord
 
 MINUTES = 5.0
 _BUDGET = {"minutes", "iterations"}
 
 
-class Subject:
+class Task:
     """What a run learns: a game, or a corpus."""
 
     record: GameRecord
-    source: Path | None = None  # the user's own file of rules
+    files: Mapping[str, Path] = {}  # the user's own code: see `RunRecord.noted`
 
     def require_same(self, run: Run) -> None:
         """Raise if the run is of something else."""
@@ -31,27 +33,32 @@ class Subject:
     def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings:
         raise NotImplementedError
 
-    def crew(self, threads: int, display: Display) -> Crew:
+    def worker_pool(self, threads: int, monitor: Monitor) -> WorkerPool:
         """The workers that play for it."""
-        return Crew(threads, keep_to_one_thread)
+        return WorkerPool(threads, keep_to_one_thread)
 
-    def trainer(self, settings: dict[str, Any], workshop: Workshop) -> Trainer[Any]:
+    def learner(self, settings: Any, context: Context) -> Learner[Any]:
         raise NotImplementedError
 
 
-def plan_run(run: Run, subject: Subject, asked: dict[str, Any], threads: int) -> RunRecord | None:
-    """The record that the run should have from now on, or None if it is finished."""
+class Plan(NamedTuple):
+    record: RunRecord
+    settings: Settings
+
+
+def plan_run(run: Run, task: Task, asked: dict[str, Any], threads: int) -> Plan | None:
+    """What the run is to be from now on, or None if it is finished."""
     if run.exists():
-        subject.require_same(run)
+        task.require_same(run)
     if not run.checkpoints():  # nothing has been learned, so nothing is fixed yet
-        settings = subject.choose_settings(threads, {"minutes": MINUTES, **asked})
-        return _with(RunRecord(game=subject.record, asked={}, settings={}), asked, settings)
+        settings = task.choose_settings(threads, {"minutes": MINUTES, **asked})
+        return _with(RunRecord(game=task.record, asked={}, settings={}), asked, settings)
 
     record, progress = run.record(), run.progress()
-    game = record.game.model_copy(update={"code": subject.record.code})  # it plays alike
+    game = record.game.model_copy(update={"code": task.record.code})  # it plays alike
     record = record.model_copy(update={"format": FORMAT, "game": game})
-    old = subject.choose_settings(threads, record.settings)
-    new = subject.choose_settings(threads, record.asked | asked | _budget(asked, old))
+    old = task.choose_settings(threads, record.settings)
+    new = task.choose_settings(threads, record.asked | asked | _budget(asked, old))
     for name in sorted(asked.keys() - _BUDGET, key=lambda name: (name != "learner", name)):
         if getattr(new, name) != getattr(old, name):
             raise SparringError(
@@ -61,7 +68,7 @@ def plan_run(run: Run, subject: Subject, asked: dict[str, Any], threads: int) ->
     if progress.has_spent(new.budget):
         return None
     if new.budget == old.budget:
-        return record
+        return Plan(record, old)
 
     unit, end = new.budget
     changes = new.model_dump(include=_BUDGET)
@@ -75,7 +82,7 @@ def _budget(asked: dict[str, Any], old: Settings) -> dict[str, Any]:
     return {"minutes": max(old.minutes, MINUTES), "iterations": old.iterations}
 
 
-def _with(record: RunRecord, asked: dict[str, Any], settings: Settings) -> RunRecord:
+def _with(record: RunRecord, asked: dict[str, Any], settings: Settings) -> Plan:
     values = settings.model_dump(exclude_none=True)
     given = {name: values[name] for name in asked if name not in _BUDGET}
-    return record.model_copy(update={"asked": given, "settings": values})
+    return Plan(record.model_copy(update={"asked": given, "settings": values}), settings)

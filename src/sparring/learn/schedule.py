@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from threading import Event
 
 from sparring.learn.deadlines import Deadline
-from sparring.learn.progress import Progress
 from sparring.learn.settings import Settings
+from sparring.runs.progress import Progress
 
 _WARM_UP_STEPS = 30
 _DECAY_SHARE = 0.7  # the learning rate falls in a line over this much of the schedule's end

@@ -1,30 +1,28 @@
-"""`train`: the way into training, from Python and from the command line."""
+"""From what the user asks for to a trained run of a game."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from sparring.errors import unknown
 from sparring.games.loading import load_game, option_defaults
 from sparring.learn.agent import SIMULATIONS, Agent
-from sparring.learn.alphazero.settings import AlphaZeroSettings
-from sparring.learn.alphazero.trainer import AlphaZero
-from sparring.learn.checking import LEARNERS, check
-from sparring.learn.course import conduct, describe_stop
-from sparring.learn.crew import Crew
-from sparring.learn.display import Display, TrainingDisplay, announcing_compilation
-from sparring.learn.plan import Subject
-from sparring.learn.ppo.settings import PpoSettings
-from sparring.learn.ppo.trainer import Ppo
-from sparring.learn.run import GameRecord, Run
-from sparring.learn.settings import Settings
-from sparring.learn.trainer import Trainer, Workshop
+from sparring.learn.game_task import GameTask
+from sparring.learn.head_start import HeadStart, find_start
+from sparring.learn.interrupts import describe_stop
+from sparring.learn.loop import fit
+from sparring.learn.monitor import SILENT, Monitor
+from sparring.learn.preflight import check
+from sparring.learn.registry import setting_homes
+from sparring.learn.sizing import OWN
 from sparring.machine import thread_count
 from sparring.nets.device import find_device
 from sparring.rules import Game
 from sparring.rules.check import QUICK
-from sparring.search import obstacle
+from sparring.runs.folder import Run
+
+Start: TypeAlias = Callable[[Game], HeadStart] | str | Path
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Training:
     games: int
     positions: int
     seconds: float
-    evaluation: dict[str, Any]  # the game's own measures, or the scores against fixed opponents
+    evaluation: dict[str, Any]  # the scores against fixed opponents, and the game's own measures
     finished: bool
 
     def agent(self, simulations: int = SIMULATIONS) -> Agent:
@@ -51,71 +49,43 @@ class Interrupted(KeyboardInterrupt):
         self.training = training
 
 
-def train(
-    game: Game | str | Path,
-    minutes: float | None = None,
-    out: str | Path | None = None,
+def train_game(
+    source: Game | str | Path,
+    out: str | Path | None,
+    asked: Mapping[str, Any],
     *,
-    seed: int | None = None,
+    start: Start | None = None,
     threads: int | None = None,
     ray: str | None = None,
     device: str = "auto",
-    settings: Mapping[str, Any] | None = None,
-    quiet: bool = False,
+    monitor: Monitor = SILENT,
 ) -> Training:
-    """Train by self-play until the run in `out`, by default runs/GAME, has had `minutes` in all.
-
-    `settings` holds training settings and, if the game is given by name or file, its options.
-    What is left out stays as the run has it, or else takes its default. `ray` is the address of
-    a cluster to play the games on, or "local".
-    """
-    flags = {"minutes": minutes, "seed": seed}
+    """`asked` has the budget, the settings and the game's options. See `sparring.train`."""
     threads, device = thread_count(threads), find_device(device)
-    with announcing_compilation(quiet), TrainingDisplay(quiet) as display:
-        game, run, asked = _find_game(game, out, dict(settings or {}))
-        asked |= {name: value for name, value in flags.items() if value is not None}
-        check(game, QUICK)
-        if conduct(GameSubject(game, ray, device), run, asked, threads, display):
-            raise Interrupted(_outcome(run, game))
+    game, run, settings = _find_game(source, out, asked)
+    check(game, QUICK)
+    head_start = None
+    if start and run.checkpoints():
+        monitor.note(f"{run.folder} has begun already, so it goes on from where it is.")
+    elif start:
+        head_start = start(game) if callable(start) else find_start(game, start)
+    if network := _given_network(settings.get("network")):
+        settings["network"] = OWN
+    elif head_start:
+        network = head_start.network_file
+    elif run.exists():
+        network = run.record().noted("networks")
+    if fit(GameTask(game, network, head_start, ray, device), run, settings, threads, monitor):
+        raise Interrupted(_outcome(run, game))
     return _outcome(run, game)
 
 
-class GameSubject(Subject):
-    def __init__(self, game: Game, ray: str | None, device: str) -> None:
-        self.game, self.record, self._ray, self._device = game, GameRecord.of(game), ray, device
-        self.source = game.source if isinstance(game.source, Path) else None
-
-    def require_same(self, run: Run) -> None:
-        run.game(self.game)
-
-    def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings:
-        usual = self.game.settings.get("learner", "ppo" if obstacle(self.game) else "alphazero")
-        if (learner := str(asked.get("learner", usual)).lower()) not in LEARNERS:
-            raise unknown("learner", learner, LEARNERS)
-        asked, gpu = asked | {"learner": learner}, self._device != "cpu"
-        return LEARNERS[learner].choose(self.game, threads, asked, gpu)
-
-    def crew(self, threads: int, display: Display) -> Crew:
-        if self._ray is not None:
-            from sparring.learn.cluster import RayCrew
-
-            display.note("Starting the workers on Ray.")
-            return RayCrew(self._ray, self.game, threads, display.note)
-        # While one of a core's two threads waits for the GPU, the other searches.
-        return super().crew(threads * (1 if self._device == "cpu" else 2), display)
-
-    def trainer(self, settings: dict[str, Any], workshop: Workshop) -> Trainer[Any]:
-        if settings["learner"] == "ppo":
-            return Ppo(self.game, PpoSettings.read(settings), workshop, self._device)
-        return AlphaZero(self.game, AlphaZeroSettings.read(settings), workshop, self._device)
-
-
 def _find_game(
-    source: Game | str | Path, out: str | Path | None, asked: dict[str, Any]
+    source: Game | str | Path, out: str | Path | None, asked: Mapping[str, Any]
 ) -> tuple[Game, Run, dict[str, Any]]:
     """The game with its options, its run, and what remains of `asked`: training settings."""
     names = {} if isinstance(source, Game) else option_defaults(source)
-    known = {*names, *(name for kind in LEARNERS.values() for name in kind.model_fields)}
+    known = {*names, *setting_homes()}
     for name in asked.keys() - known:
         raise unknown("setting", name, known)
     options = {name: value for name, value in asked.items() if name in names}
@@ -125,6 +95,14 @@ def _find_game(
         inherited = {name: value for name, value in stored.options.items() if name in names}
         game = load_game(str(source), **inherited | options)
     return game, run, {name: value for name, value in asked.items() if name not in names}
+
+
+def _given_network(setting: Any) -> Callable[..., Any] | Path | None:
+    """The user's function or its file, if the setting is not the name of a built-in model."""
+    if callable(setting):
+        return setting
+    is_file = isinstance(setting, Path) or str(setting).lower().endswith(".py")
+    return Path(setting).expanduser().resolve() if is_file else None
 
 
 def _outcome(run: Run, game: Game) -> Training:

@@ -1,1 +1,1 @@
-"""The network: in torch for learning, and as an ONNX graph for fast evaluation without torch."""
+"""Models: each a torch module that learns, its stored form, and its evaluators."""

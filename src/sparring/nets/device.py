@@ -1,13 +1,14 @@
 """Running the network with torch, which is how a GPU runs it."""
 
 import threading
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import torch
+from torch import nn
 
 from sparring.errors import SparringError, unknown
 from sparring.native import Array
-from sparring.nets.network import Network
-from sparring.nets.weights import Shape, Weights
 
 _DEVICES = ("auto", "cpu", "cuda")
 # A thread keeps its streams from one network to the next: each has a workspace that is never freed.
@@ -37,27 +38,34 @@ def _gpu_fault() -> str | None:
     return None
 
 
-class DeviceEvaluator:
-    """Each thread has a stream, and sleeps until its batch is done, so that another can search."""
+class TorchEvaluator:
+    """A module, which is on `device`, as it is at the time of each call.
 
-    precision = "fp32"
+    On a GPU each thread has a stream, and sleeps through its batch so that another can search.
+    """
 
-    def __init__(self, weights: Weights, seats: int, device: str) -> None:
-        self._network = Network(Shape.of(weights, seats))
-        self._network.load(weights)
-        self._network.to(device)
-        self._backend, self._device = torch.get_device_module(device), device
-        self._backend.synchronize()
-        self._sleeping = {"blocking": True} if device == "cuda" else {}
+    def __init__(self, module: nn.Module, device: str = "cpu", precision: str = "fp32") -> None:
+        self._module, self._device, self.precision = module, device, precision
+        torch.get_device_module(device).synchronize()
 
-    def __call__(self, observations: Array) -> tuple[Array, Array]:
-        backend, actions = self._backend, self._network.shape.actions
-        if self._device not in (streams := vars(_streams)):
+    def __call__(self, *inputs: Array) -> tuple[Array, Array]:
+        rough = torch.autocast("cpu", torch.bfloat16, enabled=self.precision == "bf16")
+        with self._own_stream(), torch.no_grad(), rough:
+            tensors = (torch.from_numpy(array).to(self._device) for array in inputs)
+            logits, values = self._module(*tensors)
+            self._sleep_until_done()
+            return logits.cpu().float().numpy(), values.cpu().float().tanh().numpy()
+
+    def _own_stream(self) -> AbstractContextManager[Any]:
+        if self._device == "cpu":
+            return nullcontext()
+        backend, streams = torch.get_device_module(self._device), vars(_streams)
+        if self._device not in streams:
             streams[self._device] = backend.Stream()
-        with backend.stream(streams[self._device]), torch.no_grad():
-            outputs = self._network.outputs(torch.from_numpy(observations))
-            done = backend.Event(**self._sleeping)
+        return backend.stream(streams[self._device])
+
+    def _sleep_until_done(self) -> None:
+        if self._device == "cuda":
+            done = torch.cuda.Event(blocking=True)
             done.record()
             done.synchronize()
-            outputs = outputs.cpu()
-        return outputs[:, :actions].numpy(), outputs[:, actions:].tanh().numpy()

@@ -3,8 +3,8 @@
 from torch import Tensor, nn
 
 from sparring.native import Array
-from sparring.nets.network import Network
-from sparring.nets.weights import Shape
+from sparring.nets.mlp.module import Mlp
+from sparring.nets.mlp.shape import Shape
 
 _OUTPUTS, _WIDTH = 32, 64
 
@@ -15,8 +15,8 @@ class Novelty(nn.Module):
     def __init__(self, typical: Array, seed: int = 0) -> None:
         super().__init__()
         shape = Shape(typical.shape[1], _OUTPUTS, 0, 0, _WIDTH, 1)
-        self.target = Network(shape, seed).requires_grad_(False)
-        self.predictor = Network(shape, seed + 1)
+        self.target = Mlp(shape, seed).requires_grad_(False)
+        self.predictor = Mlp(shape, seed + 1)
         for network in (self.target, self.predictor):
             network.standardise(typical)
 

@@ -24,6 +24,15 @@ class Decays(NamedTuple):
 
 _USUAL, _ADAM = Decays(), Decays(0.9, 0.999, 0.0)
 _NEWTON_SCHULZ_STEPS = 4
+_MULTIPLYING = (
+    nn.Linear,
+    nn.Conv1d,
+    nn.Conv2d,
+    nn.Conv3d,
+    nn.RNNBase,
+    nn.RNNCellBase,
+    nn.MultiheadAttention,
+)
 
 
 class Optimizer:
@@ -34,14 +43,17 @@ class Optimizer:
     ) -> None:
         self._parameters = {n: p for n, p in network.named_parameters() if p.requires_grad}
         self.parameters = list(self._parameters.values())
-        self._hidden = {name for name in self._parameters if _is_hidden_matrix(name)}
-        self._hidden = set() if adam_only else self._hidden
+        self._hidden = set() if adam_only else _hidden_matrices(network)
         self._decays = _ADAM if adam_only else decays
         self._state = {"steps": torch.zeros((), dtype=torch.int64)}
         for name, parameter in self._parameters.items():
             self._state[f"{name}.momentum"] = torch.zeros_like(parameter)
             if name not in self._hidden:
                 self._state[f"{name}.variance"] = torch.zeros_like(parameter)
+
+    @property
+    def steps(self) -> int:
+        return int(self._state["steps"])
 
     def step(self, gradients: list[tuple[Tensor, ...]], rate: float, spread: Map = map) -> None:
         """Apply the sum of several threads' gradients, each in the order of the parameters."""
@@ -72,17 +84,25 @@ class Optimizer:
             parameter.mul_(1 - rate * weight_decay)
         if name in self._hidden:
             # Scaled to the size of Adam's typical step, so that one learning rate serves both.
-            direction = _orthogonalize(gradient.lerp(momentum, memory))
-            parameter.sub_(direction, alpha=rate * 0.2 * max(parameter.shape) ** 0.5)
+            direction = _orthogonalize(gradient.lerp(momentum, memory).flatten(1))
+            step = rate * 0.2 * max(direction.shape) ** 0.5
+            parameter.sub_(direction.reshape(parameter.shape), alpha=step)
             return
-        steps = int(self._state["steps"])
+        steps = self.steps
         variance = self._state[f"{name}.variance"].lerp_(gradient.square(), 1 - variance_memory)
         correction = (1 - variance_memory**steps) ** 0.5 / (1 - memory**steps)
         parameter.addcdiv_(momentum, variance.sqrt().add_(1e-8), value=-rate * correction)
 
 
-def _is_hidden_matrix(name: str) -> bool:
-    return "weight" in name and not name.endswith(("head.weight", "embedding.weight"))
+def _hidden_matrices(network: nn.Module) -> set[str]:
+    """The weights of linear, convolutional, recurrent and attention layers, but not of heads."""
+    return {
+        name
+        for path, layer in network.named_modules()
+        if isinstance(layer, _MULTIPLYING) and not path.endswith(("head", "embedding"))
+        for name, parameter in layer.named_parameters(path, recurse=False)
+        if "weight" in name.rpartition(".")[2] and parameter.ndim > 1
+    }
 
 
 def _orthogonalize(matrix: Tensor) -> Tensor:

@@ -2,9 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
+from typing import NoReturn, Self
 
 import torch
 from torch import Tensor, nn
+
+from sparring.data import Batch
+from sparring.errors import SparringError
+from sparring.nets.device import TorchEvaluator
+from sparring.nets.model import BatchNetwork, Cost, Model, Size
+from sparring.nets.tensors import seeded
+from sparring.nets.weights import Weights
+from sparring.rules import Game
 
 
 class Encoder(nn.Module):
@@ -63,7 +72,7 @@ class RecurrentNetwork(nn.Module):
         self.decoder = Decoder(parts[spoken[0]], width) if spoken else None
 
     def forward(self, observations: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """As `Network`; but spoken parts' logits depend on the choices that `noise` leads to."""
+        """Spoken parts' logits depend on the choices that `noise` leads to."""
         sections = zip(self.encoders, observations.split(self._sizes, 1), self._shapes, strict=True)
         encoded = [encoder(seen.reshape(len(seen), *(s or (1,)))) for encoder, seen, s in sections]
         hidden = self.stem(torch.cat(encoded, dim=1)).relu()
@@ -74,3 +83,46 @@ class RecurrentNetwork(nn.Module):
             for part, each in zip(self._spoken, said, strict=True):
                 logits[part] = each
         return torch.cat(logits, dim=1), values
+
+
+class RecurrentModel(Model):
+    sequential = True
+
+    def __init__(self, game: Game, size: Size) -> None:
+        if not game.sections:
+            raise SparringError(
+                f"network=lstm needs an observation in named sections, which {game.name} lacks. "
+                "Choose from: mlp."
+            )
+        super().__init__(game, Size(width=size.width))
+
+    @classmethod
+    def of(cls, game: Game, weights: Weights) -> Self:
+        if "stem.bias" not in weights or not game.sections:
+            raise ValueError("its weights are of no known model")
+        model = cls(game, Size(width=len(weights["stem.bias"])))
+        model.batch_evaluator(weights)
+        return model
+
+    @property
+    def cost(self) -> Cost:
+        steps = sum(shape[0] for shape in self.game.sections.values() if len(shape) == 2)
+        steps += sum(part.spoken for part in self.game.named_parts)
+        weights = sum(parameter.numel() for parameter in self.new_module(0).parameters())
+        return Cost(weights, weights, activations=8 * self.size.width * (steps + 1))
+
+    def new_module(self, seed: int, near_uniform: bool = False) -> nn.Module:
+        game = self.game
+        spoken = [index for index, part in enumerate(game.named_parts) if part.spoken]
+        with seeded(seed):
+            return RecurrentNetwork(game.sections, game.parts, spoken, game.seats, self.size.width)
+
+    def batch_evaluator(
+        self, weights: Weights, precision: str = "fp32", typical: Batch | None = None
+    ) -> BatchNetwork:
+        module = self.new_module(0)
+        self.load(module, weights)
+        return TorchEvaluator(module)
+
+    def export(self, weights: Weights) -> NoReturn:
+        raise SparringError("A run with network=lstm cannot be exported.")

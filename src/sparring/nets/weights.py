@@ -1,33 +1,30 @@
-"""A network as plain arrays."""
+"""A network as plain arrays, which is how it is stored and sent."""
 
-from __future__ import annotations
-
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sequence
+from itertools import count, takewhile
+from typing import TypeAlias
 
 from sparring.native import Array
 
-Weights: TypeAlias = dict[str, Array]  # named as in `Network.state_dict`
+Weights: TypeAlias = dict[str, Array]  # named as in the module's `state_dict`
+
+GRAPH = "graph.onnx"  # among the weights of a traced model: its description, as bytes
 
 
-class Shape(NamedTuple):
-    inputs: int
-    actions: int
-    seats: int
-    features: int  # the size of the wide first layer; 0 leaves it out
-    width: int
-    blocks: int
+def join_seats(networks: Sequence[Weights]) -> Weights:
+    """One network for all the seats stays as it is. One for each seat goes under its number."""
+    if len(networks) == 1:
+        return networks[0]
+    return {
+        f"seats.{seat}.{name}": array
+        for seat, weights in enumerate(networks)
+        for name, array in weights.items()
+    }
 
-    @staticmethod
-    def of(weights: Weights, seats: int) -> Shape:
-        if missing := {"centre", "gain", "stem.bias", "head.bias"} - weights.keys():
-            raise ValueError(f"its weights lack {min(missing)}")
-        features, width = len(weights.get("features.bias", ())), len(weights["stem.bias"])
-        blocks = sum(name.endswith("inner.weight") for name in weights)
-        return Shape(
-            len(weights["centre"]),
-            len(weights["head.bias"]) - seats,
-            seats,
-            features,
-            width,
-            blocks,
-        )
+
+def split_seats(weights: Weights) -> list[Weights]:
+    def of_seat(seat: int) -> Weights:
+        prefix = f"seats.{seat}."
+        return {n.removeprefix(prefix): w for n, w in weights.items() if n.startswith(prefix)}
+
+    return list(takewhile(bool, map(of_seat, count()))) or [weights]

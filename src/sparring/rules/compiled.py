@@ -11,7 +11,7 @@ from sparring.data.batch import Batch, assemble
 from sparring.errors import RulesError
 from sparring.native import Array
 from sparring.rules import calls
-from sparring.rules.compiler import compile_game
+from sparring.rules.codegen import compile_game
 from sparring.rules.game import Game
 from sparring.rules.oversights import fixed_start
 from sparring.rules.referee import explain, play_plainly

@@ -169,6 +169,18 @@ class Game:
         """The length of a legal mask or a policy: the parts' choices, end to end."""
         return sum(self.parts)
 
+    @cached_property
+    def bounds(self) -> Array:
+        """Where each part's choices start in a mask, and where the last one's end."""
+        return np.cumsum([0, *self.parts])
+
+    def parts_of(self, actions: Array) -> Array:
+        """Actions [rows] as a choice for each part, [rows, parts]."""
+        return np.column_stack(np.unravel_index(actions, self.parts))
+
+    def actions_of(self, moves: Array) -> Array:
+        return np.asarray(np.ravel_multi_index(tuple(moves.T), self.parts))
+
     def parts_that_matter(self, moves: Array) -> Array:
         """Which parts of these moves, [rows, parts], have an effect."""
         always = np.ones(len(moves), bool)

@@ -1,6 +1,6 @@
 """Running rules as plain Python."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -89,3 +89,13 @@ def action_text(game: Game, state: PlainState, action: int, mover: int) -> str:
     if mover >= 0 and len(game.parts) > 1:
         return "/".join(str(part + 1) for part in plain_action(game, action))
     return str(action + 1)
+
+
+def line_text(game: Game, plies: Iterable[tuple[Array, int, int]]) -> str:
+    """A game's moves as `Position.read` takes them, from each ply's state, mover and action."""
+    texts = []
+    for words, mover, action in plies:
+        state = PlainState(game.dtype, words.copy())
+        goes_on = game.continuing and np.any(state[game.continuing])
+        texts += ["" if goes_on else game.separator, action_text(game, state, action, mover)]
+    return "".join(texts[1:])

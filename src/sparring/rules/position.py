@@ -80,6 +80,14 @@ class Position:
         return self.turn.scores[0].tolist()
 
     @property
+    def observation(self) -> Array:
+        """What the mover sees, in the game's shape."""
+        if self.mover < 0:
+            raise SparringError("No seat is to move, so there is no observation.")
+        seen = rules_of(self.game).observe(self.state[None], self.mover)
+        return seen.reshape(self.game.observation_shape)
+
+    @property
     def text(self) -> str:
         """The position in the game's notation."""
         if self.game.write_position is None:
@@ -147,9 +155,13 @@ class Position:
 
     def play(self, move: str) -> Position:
         """The position after a whole move, in either letter case."""
+        return self.after(*self.actions(move))
+
+    def actions(self, move: str) -> tuple[int, ...]:
+        """Of the one legal move that is meant."""
         if self._unlisted:
-            return self.after(self._read_unlisted(move.strip()))
-        return self.after(*self.moves[self.name(move)])
+            return (self._read_unlisted(move.strip()),)
+        return self.moves[self.name(move)]
 
     def text_of(self, action: int) -> str:
         return action_text(self.game, self.plain(), action, self.mover)
@@ -184,10 +196,9 @@ class Position:
         """Only `observe` knows what the mover may see."""
         if self.mover < 0:
             return "No seat is to move."
-        game = self.game
-        seen = rules_of(game).observe(self.state[None], self.mover)[0]
+        game, seen = self.game, self.observation
         sections = {name: game.by_section(seen)[name] for name in game.sections}
-        shown = sections or {"observation": seen.reshape(game.observation_shape)}
+        shown = sections or {"observation": seen}
         texts = (f"{name}={np.array2string(numbers, **_BRIEF)}" for name, numbers in shown.items())
         return "\n".join([f"Seat {self.mover} sees:", *texts])
 

@@ -12,7 +12,7 @@ from sparring.rules.adapters import ODDS_TOLERANCE, OVER
 from sparring.rules.calls import DEAL_SEEDS, INSPECT, MEASURE, OBSERVE
 from sparring.rules.game import CHANCE, DEAL, Game
 from sparring.rules.guards import LOOP_SECONDS
-from sparring.rules.plain import PlainState, action_text, plain_action, run_rule, start_of
+from sparring.rules.plain import PlainState, line_text, plain_action, run_rule, start_of
 from sparring.rules.tracing import Overdue, find_overflow, time_limit
 
 _LONGEST_TEXT = 600
@@ -217,13 +217,5 @@ def _random_action(game: Game, ply: Ply, random: np.random.Generator) -> int:
 
 def moves_text(game: Game, plies: Sequence[Ply]) -> str:
     """As `Position.read` takes them, unless there are so many that only the last are shown."""
-    text = ""
-    for ply in plies:
-        state = PlainState(game.dtype, ply.state.copy())
-        text += "" if game.continuing and np.any(state[game.continuing]) else game.separator
-        text += action_text(game, state, ply.action, ply.mover)
-    return (
-        text.removeprefix(game.separator)
-        if len(text) <= _LONGEST_TEXT
-        else f"...{text[-_LONGEST_TEXT:]}"
-    )
+    text = line_text(game, ((ply.state, ply.mover, ply.action) for ply in plies))
+    return text if len(text) <= _LONGEST_TEXT else f"...{text[-_LONGEST_TEXT:]}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from sparring.rules.game import CHANCE, DEAL
@@ -44,17 +44,20 @@ class Transcript:
 
     def play(self) -> Position:
         """The position after the last move that is written."""
+        return [self._start, *(position for _, position in self.moves())][-1]
+
+    def moves(self) -> Iterator[tuple[tuple[int, ...], Position]]:
+        """The actions of each move, and the position after it."""
         position = self._start
         for word in self._words:
             at = 0
             while (at := self._past_filler(position, word, at)) < len(word):
                 move = self._move_at(position, word, at)
-                if unwritten := _left_out(position, move):
-                    position = position.play(unwritten)
-                    continue
-                position = position.play(move)
-                at += len(move)
-        return position
+                unwritten = _left_out(position, move)
+                actions = position.actions(unwritten or move)
+                position = position.after(*actions)
+                at += 0 if unwritten else len(move)
+                yield actions, position
 
     def _past_filler(self, position: Position, word: str, at: int) -> int:
         """The place beyond a move's number, or beyond a hyphen between moves."""

@@ -1,6 +1,6 @@
 """Batched tree search: PUCT with proofs, a value for each seat, and chance."""
 
-from sparring.search.evaluators import Evaluator
+from sparring.search.protocols import Evaluator
 from sparring.search.searcher import (
     Searcher,
     obstacle,

@@ -77,7 +77,7 @@ def _update_edge(tree: Tree, index: int) -> None:
     node = tree.nodes[index]
     edge, chooser = tree.edges[node.edge], max(tree.nodes[node.parent].mover, 0)
     edge.value = np.float32(-np.inf) if is_proven(tree, index) else tree.values[index, chooser]
-    edge.urge = edge.prior / np.float32(1 + node.visits)
+    edge.bonus = edge.prior / np.float32(1 + node.visits)
 
 
 @inline

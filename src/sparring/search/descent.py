@@ -47,10 +47,10 @@ def _select_move(tree: Tree, tuning: Tuning, index: int) -> int:
     reach = np.float32(tuning.exploration) * np.sqrt(np.float32(node.visits))
     best, best_score = node.tried, np.float32(-np.inf)
     if node.tried < node.count:
-        guess = tree.values[index, node.mover] - np.float32(tuning.caution)
+        guess = tree.values[index, node.mover] - np.float32(tuning.first_play_urgency)
         best_score = guess + reach * edges[best].prior
     for position in range(node.tried):
-        score = edges[position].value + reach * edges[position].urge
+        score = edges[position].value + reach * edges[position].bonus
         if score > best_score:
             best, best_score = position, score
     return best

@@ -23,13 +23,13 @@ from sparring.search.tree import (
 _BURST = 256  # simulations that one tree may run before Python gets a turn
 
 
-class Bench(NamedTuple):
+class Scratch(NamedTuple):
     """The arrays that the trees share."""
 
     playouts: bool  # whether random games stand in for a network
     direct: tuple[int, int]  # a `RowEvaluator`'s function and data; otherwise zeros
     reply: Array  # float32 [actions + seats]: what it writes
-    scratch: Array  # uint8: for its own use
+    working_memory: Array  # uint8: for its own use
     evaluations: Array  # int64 [1]: the positions that the network has seen
     cache: leaves.Cache
     observations: Array  # float32 [trees, size]: the network's next batch
@@ -38,13 +38,21 @@ class Bench(NamedTuple):
 
 
 @paste
-def _ask_directly(tree: Tree, rules: Handle, tuning: Tuning, bench: Bench, answer: Array) -> None:
-    leaf, seen, actions = tree.head[0].cursor, bench.observations[0], len(rules.legal)
+def _ask_directly(
+    tree: Tree, rules: Handle, tuning: Tuning, scratch: Scratch, answer: Array
+) -> None:
+    leaf, seen, actions = tree.head[0].cursor, scratch.observations[0], len(rules.legal)
     observe(rules, tree.states[leaf], tree.nodes[leaf].mover, seen)
-    function, data = bench.direct
-    call(function, data, seen.ctypes.data, bench.reply.ctypes.data, bench.scratch.ctypes.data)
-    leaves.read_network(tree, tuning, bench.reply[:actions], bench.reply[actions:], answer)
-    bench.evaluations[0] += 1
+    function, data = scratch.direct
+    call(
+        function,
+        data,
+        seen.ctypes.data,
+        scratch.reply.ctypes.data,
+        scratch.working_memory.ctypes.data,
+    )
+    leaves.read_network(tree, tuning, scratch.reply[:actions], scratch.reply[actions:], answer)
+    scratch.evaluations[0] += 1
 
 
 @paste
@@ -52,13 +60,13 @@ def _answer(
     tree: Tree,
     rules: Handle,
     tuning: Tuning,
-    bench: Bench,
+    scratch: Scratch,
     replied: bool,
     logits: Array,
     values: Array,
 ) -> bool:
     """Get a value for the WAITING cursor. False if it has to wait for the next batch."""
-    head, cache = tree.head[0], bench.cache
+    head, cache = tree.head[0], scratch.cache
     position_hash = leaves.hash_position(rules, tree.states[head.cursor])
     slot = leaves.slot_of(cache, position_hash)
     prefetch(cache.answers[slot].ctypes.data)  # beside the hash, and not after it
@@ -70,24 +78,24 @@ def _answer(
         cache.hashes[slot] = position_hash
     elif look and take_win(tree, rules):
         return True
-    elif bench.playouts:
-        leaves.play_out(tree, rules, bench.spare_states, cache.answers[slot])
+    elif scratch.playouts:
+        leaves.play_out(tree, rules, scratch.spare_states, cache.answers[slot])
     elif not known:
-        if not bench.direct[0]:
+        if not scratch.direct[0]:
             return False
-        _ask_directly(tree, rules, tuning, bench, cache.answers[slot])
+        _ask_directly(tree, rules, tuning, scratch, cache.answers[slot])
         cache.hashes[slot] = position_hash
     leaves.apply_answer(tree, cache.answers[slot])
     if head.cursor == ROOT:
         if head.noise > 0:
-            add_noise(tree, bench.spare_weights)
+            add_noise(tree, scratch.spare_weights)
         queue_next(tree, ROOT)
     return True
 
 
 @kernel
 def run_round(
-    forest: Tree, rules: Handle, tuning: Tuning, bench: Bench, logits: Array, values: Array
+    forest: Tree, rules: Handle, tuning: Tuning, scratch: Scratch, logits: Array, values: Array
 ) -> tuple[int, int, bool]:
     """Hand the network's replies to the trees, and run each until it needs another.
 
@@ -103,7 +111,7 @@ def run_round(
                 head.status = SEARCHING
                 descend(tree, rules, tuning)
             if head.status == WAITING:
-                if not _answer(tree, rules, tuning, bench, replied, logits, values):
+                if not _answer(tree, rules, tuning, scratch, replied, logits, values):
                     break
             elif head.status != SEARCHING:
                 break
@@ -111,7 +119,7 @@ def run_round(
             replied = False
         if head.status == WAITING:
             leaf = head.cursor
-            observe(rules, tree.states[leaf], tree.nodes[leaf].mover, bench.observations[rows])
+            observe(rules, tree.states[leaf], tree.nodes[leaf].mover, scratch.observations[rows])
             head.row = rows
             rows += 1
         done += head.status == DONE

@@ -13,8 +13,9 @@ from sparring.rules.game import Game
 from sparring.rules.hiding import require_open
 from sparring.rules.survey import survey
 from sparring.search import leaves
-from sparring.search.evaluators import Evaluator
-from sparring.search.rounds import Bench, run_round
+from sparring.search.protocols import Evaluator
+from sparring.search.root import read_policy
+from sparring.search.rounds import Scratch, run_round
 from sparring.search.tree import (
     DEAL_SAMPLES,
     EDGE,
@@ -27,7 +28,6 @@ from sparring.search.tree import (
     plant,
     tree_at,
 )
-from sparring.search.verdict import read_verdict
 
 MAX_SIMULATIONS = 10_000_000
 _AMPLE_VISITS = 30
@@ -67,11 +67,11 @@ class Searcher:
         direct = evaluator if not callable(evaluator) else None
         if direct and (direct.inputs, direct.outputs) != (game.observation_size, width):
             raise SparringError(f"The network does not fit {game.name}.")
-        self._bench = Bench(
+        self._scratch = Scratch(
             playouts=evaluator is None,
             direct=(direct.function, direct.data) if direct else (0, 0),
             reply=np.empty(width, np.float32),
-            scratch=aligned_zeros(direct.scratch_bytes if direct else 0, np.uint8),
+            working_memory=aligned_zeros(direct.scratch_bytes if direct else 0, np.uint8),
             evaluations=np.zeros(1, np.int64),
             cache=leaves.Cache(np.zeros(slots, np.uint64), np.empty((slots, width), np.float32)),
             observations=np.empty((trees, game.observation_size), np.float32),
@@ -83,26 +83,26 @@ class Searcher:
 
     @property
     def evaluations(self) -> int:
-        return int(self._bench.evaluations[0])
+        return int(self._scratch.evaluations[0])
 
     def advance(self, handle: Handle) -> int:
         """One round of simulations and one call of the network. Returns how many trees are DONE."""
         try:
             rows, done, cramped = run_round(
-                self.forest, handle, self.tuning, self._bench, self._logits, self._values
+                self.forest, handle, self.tuning, self._scratch, self._logits, self._values
             )
         except FloatingPointError:
             raise SparringError("The network's output is NaN.") from None
         if cramped:
             self._enlarge()
         if rows and callable(self.evaluator):
-            logits, values = self.evaluator(self._bench.observations[:rows])
+            logits, values = self.evaluator(self._scratch.observations[:rows])
             expected = (rows, len(handle.legal)), (rows, len(handle.scores))
             if (logits.shape, values.shape) != expected:
                 raise ValueError(f"The evaluator's logits and values need the shapes {expected}.")
             self._logits = np.ascontiguousarray(logits, np.float32)
             self._values = np.ascontiguousarray(values, np.float32)
-            self._bench.evaluations[0] += rows
+            self._scratch.evaluations[0] += rows
         return done
 
     def _enlarge(self) -> None:
@@ -121,7 +121,7 @@ def tuning_for(rules: Rules, simulations: int = 0) -> Tuning:
     tuning = Tuning(lookahead=typical.length * typical.branching < 250)
     # With simulations to spare for every move, it pays to doubt the network's priors.
     ample = simulations >= _AMPLE_VISITS * typical.branching
-    return tuning._replace(caution=0.0, sharpness=0.7) if ample else tuning
+    return tuning._replace(first_play_urgency=0.0, sharpness=0.7) if ample else tuning
 
 
 def require_searchable(game: Game, simulations: int = 0) -> None:
@@ -162,7 +162,7 @@ def _plant_all(forest: Tree, rules: Handle, states: Array, plies: Array, budget:
 def _read_all(forest: Tree, actions: Array, policies: Array, values: Array) -> None:
     for index in range(len(actions)):
         tree = tree_at(forest, index)
-        actions[index] = read_verdict(tree, policies[index])
+        actions[index] = read_policy(tree, policies[index])
         copy_row(tree.values[ROOT], values[index])
 
 
@@ -183,7 +183,7 @@ def search(
         raise SparringError("Search needs a position in which a seat is to move.")
     room = _BATCHING_BYTES if callable(evaluator) else _DIRECT_BYTES
     size = int(np.clip(room // tree_bytes(game, max(simulations, 0)), 1, 512))
-    verdicts = []
+    results = []
     for some in roots.split(size):
         searcher = Searcher(rules, evaluator, tuning, some.stream, simulations)
         action = np.empty(len(some), np.int64)
@@ -197,7 +197,7 @@ def search(
         forest = searcher.forest
         _read_all(forest, action, policy, value)
         proven, run = forest.nodes["proof"][:, ROOT] != NONE, forest.head["simulations"][:, 0]
-        verdicts.append(
+        results.append(
             Batch(action=action, policy=policy, value=value, proven=proven, simulations=run)
         )
-    return Batch.cat(verdicts)
+    return Batch.cat(results)

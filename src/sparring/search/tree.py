@@ -55,7 +55,7 @@ EDGE = np.dtype(
         ("prior", np.float32),
         ("child", np.int32),  # this and the rest only once it is tried
         ("value", np.float32),  # the child's, for whoever chooses it; -inf once that is proven
-        ("urge", np.float32),  # prior / (1 + the child's visits)
+        ("bonus", np.float32),  # prior / (1 + the child's visits)
     ],
     align=True,
 )
@@ -63,7 +63,9 @@ EDGE = np.dtype(
 
 class Tuning(NamedTuple):
     exploration: float = 1.0  # PUCT's constant, for values from -1 to 1
-    caution: float = 0.1  # an untried move counts as this much worse than its position
+    first_play_urgency: float = (
+        0.1  # as a reduction: an untried move is so much worse than its node
+    )
     lookahead: bool = False  # whether to try every move of a new node for a win at once
     sharpness: float = 1.0  # the factor on the network's logits
 

@@ -1,7 +1,6 @@
 """The runs that the server may read, and the agents that can be played."""
 
 from collections.abc import Sequence
-from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -9,7 +8,7 @@ from threading import Lock
 from fastapi import HTTPException
 
 from sparring.learn.agent import Agent
-from sparring.learn.run import Run
+from sparring.runs.folder import Run
 
 _FOLDER, _DEEPEST = Path("runs"), 3
 
@@ -40,9 +39,8 @@ class Catalogue:
         """With the run's newest network."""
         run = self.run(name)
         with self._lock:  # loading a user's rules changes the interpreter's list of modules
-            agent = copy(self._load(run.folder, run.record().id, tuple(run.checkpoints()[-1:])))
-        agent.simulations = simulations
-        return agent
+            agent = self._load(run.folder, run.record().id, tuple(run.checkpoints()[-1:]))
+        return agent.with_simulations(simulations)
 
     def _load_anew(self, folder: Path, *_version: object) -> Agent:
         built_in = Run(folder).record().game.built_in

@@ -1,6 +1,5 @@
 """A game as the page shows it to the person who plays."""
 
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -16,8 +15,7 @@ from sparring.rules.board import board_of
 class Seat:
     def __init__(self, agent: Agent, seat: int, choices: dict[str, Any]) -> None:
         self.table, self._choices = Table(agent, seat), choices
-        self._adviser = copy(agent)  # however weak or slow the opponent is
-        self._adviser.simulations = SIMULATIONS
+        self._adviser = agent.with_simulations(SIMULATIONS)  # however weak or slow the opponent is
         self._values: dict[int, float] = {}  # the person's expected result, by the turns played
 
     def play(self, move: str | list[int]) -> None:

@@ -27,7 +27,7 @@ class Leaf(NamedTuple):
     used: Effects  # of those that a later attack must then do without
 
 
-class _Layer(NamedTuple):
+class _Stage(NamedTuple):
     nodes: Array  # [nodes]
     children: Array  # [nodes, width]
     odds: Array | None  # [nodes, width] for dice; None where the attacker chooses
@@ -173,7 +173,7 @@ class AttackGraph:
             self._depths.append(1 + max((self._depths[child] for child in children), default=-1))
         return self._nodes[key]
 
-    def _in_layers(self) -> Iterator[_Layer]:
+    def _in_layers(self) -> Iterator[_Stage]:
         """Nodes of one depth, kind and width, whose children all come earlier."""
         groups = defaultdict(list)
         for key, node in self._nodes.items():
@@ -181,4 +181,4 @@ class AttackGraph:
                 groups[self._depths[node], key[1] is None, len(key[0])].append((node, *key))
         for (_, chooses, _), members in sorted(groups.items()):
             nodes, children, odds = zip(*members, strict=True)
-            yield _Layer(np.array(nodes), np.array(children), None if chooses else np.array(odds))
+            yield _Stage(np.array(nodes), np.array(children), None if chooses else np.array(odds))

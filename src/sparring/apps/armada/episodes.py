@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from sparring.data import Batch, Sieve
+from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.games.armada import layout
 from sparring.games.armada.rules import ROUNDS
-from sparring.learn.agent import Player
 from sparring.native import Array
 from sparring.native.streams import new_streams
+from sparring.play.player import Player
+from sparring.play.rollouts import play_games
 from sparring.rules import Game
-from sparring.rules.adapters import OVER
 from sparring.rules.compiled import rules_of
 
 SURVIVES = ROUNDS  # the class after the rounds of destruction, which count from 0
@@ -25,23 +25,21 @@ def log_episodes(game: Game, player: Player, count: int, randomness: float, *see
     """
     if not 0 <= randomness <= 1:
         raise SparringError(f"The chance of a random action is from 0 to 1, not {randomness}.")
-    rules, random, sieve = rules_of(game), np.random.default_rng(seed), Sieve(count)
-    games = Batch(
+    rules, random, steps = rules_of(game), np.random.default_rng(seed), []
+
+    def decide(turns: Batch) -> Batch:
+        actions, erring = player.act(turns), random.random(len(turns)) < randomness
+        streams = turns.stream[erring]
+        actions[erring] = rules.random_actions(turns.state[erring], streams)
+        turns.stream[erring] = streams
+        steps.append(Batch(episode=turns.game, state=turns.state, action=actions))
+        return steps[-1]
+
+    starts = Batch(
         state=rules.starts(count), ply=np.zeros(count, int), stream=new_streams(count, *seed)
     )
-    finals, steps = np.empty_like(games.state), []
-    while games:
-        rules.play_chance(games.state, games.ply, games.stream)
-        sieve.mark_dead(rules.inspect(games.state, games.ply).mover == OVER)
-        sieve.set_dead(finals, games.state)
-        if games := sieve.compact(games):
-            actions, erring = player.act(games), random.random(len(games)) < randomness
-            streams = games.stream[erring]
-            actions[erring] = rules.random_actions(games.state[erring], streams)
-            games.stream[erring] = streams
-            steps.append(Batch(episode=sieve.origin, state=games.state, action=actions))
-            games.state, games.ply = rules.step(games.state, actions), games.ply + 1
-    rows, ends = Batch.cat(steps), game.records(finals)
+    ends = game.records(play_games(rules, decide, starts).state)
+    rows = Batch.cat(steps)
     lifetimes = np.where(ends["hull"] > 0, SURVIVES, ends["round"][:, None]).astype(np.int64)
     rows.lifetime = lifetimes[rows.episode, defenders(game.records(rows.state))]
     return rows

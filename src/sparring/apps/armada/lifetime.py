@@ -12,21 +12,22 @@ from sparring.apps.armada.episodes import SURVIVES, defenders
 from sparring.apps.armada.tabletop import joust
 from sparring.errors import SparringError
 from sparring.games.armada.encoding import encode_actions
-from sparring.learn.checkpoint import NETWORK
-from sparring.learn.damage import reading
-from sparring.learn.run import GameRecord, Run
 from sparring.native import Array
-from sparring.nets.network import Network
-from sparring.nets.weights import Shape
+from sparring.nets.mlp.module import Mlp
+from sparring.nets.mlp.shape import Shape
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.identity import fingerprint
+from sparring.runs.checkpoint import NETWORK
+from sparring.runs.folder import Run
+from sparring.runs.integrity import reading
+from sparring.runs.record import GameRecord
 
 NAME = "armada-lifetime"
 
 
 class LifetimeModel:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Mlp) -> None:
         self.network = network
 
     def predict(self, states: Array, actions: Array) -> Array:
@@ -48,7 +49,7 @@ class LifetimeModel:
             raise SparringError(f"{folder} is from another version of Sparring's Armada rules.")
         weights = run.weights()
         with reading(run.folder / NETWORK):
-            network = Network(Shape.of(weights, 0))
+            network = Mlp(Shape.of(weights, 0))
             network.load(weights)
         return LifetimeModel(network)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from sparring.apps.dialogue.deals import Deal
-from sparring.apps.dialogue.formats import READERS, Example, Record
+from sparring.apps.dialogue.formats import READERS, Entry, Example
 from sparring.apps.dialogue.guessing import confirming_fbdialog, format_of
 from sparring.errors import SparringError, unknown
 
@@ -77,7 +77,7 @@ class Corpus(Sequence[Example]):
             deal = record.deal if record.examples else deal
         yield Episode(tuple(examples), deal)
 
-    def _records(self, guessed: bool = False) -> Iterator[tuple[Record, int, bool]]:
+    def _records(self, guessed: bool = False) -> Iterator[tuple[Entry, int, bool]]:
         """Each with where it ends in the file, and whether it starts an episode."""
         self._require_unchanged()
         number, ends, closed = 0, [0, 0], True  # of the latest line, and of the one before

@@ -38,7 +38,7 @@ class Example:
     extra: Mapping[str, str] = field(default_factory=dict)  # any other fields
 
 
-class Record(NamedTuple):
+class Entry(NamedTuple):
     """The examples of one or more lines, which can be read again by themselves."""
 
     examples: list[Example]
@@ -49,10 +49,10 @@ class Record(NamedTuple):
 
 
 # Lines that are not blank, without their endings, to records. A fault is a ValueError.
-Reader = Callable[[Iterable[str]], Iterator[Record]]
+Reader = Callable[[Iterable[str]], Iterator[Entry]]
 
 
-def read_parlai(lines: Iterable[str]) -> Iterator[Record]:
+def read_parlai(lines: Iterable[str]) -> Iterator[Entry]:
     for line in lines:
         fields: dict[str, str] = {}
         for entry in filter(str.strip, line.split("\t")):
@@ -74,10 +74,10 @@ def read_parlai(lines: Iterable[str]) -> Iterator[Record]:
             _reward(fields.pop("reward", "")),
             {name: _unescape(value) for name, value in fields.items()},
         )
-        yield Record([example], closes=_FLAGS[done])
+        yield Entry([example], closes=_FLAGS[done])
 
 
-def read_fbdialog(lines: Iterable[str]) -> Iterator[Record]:
+def read_fbdialog(lines: Iterable[str]) -> Iterator[Entry]:
     context, reward, last, opens = list[str](), 0.0, -1, True
     for line in lines:
         if not (found := re.fullmatch(r"\s*(\d{1,9})(?: (.*))?", line)):
@@ -90,19 +90,19 @@ def read_fbdialog(lines: Iterable[str]) -> Iterator[Record]:
         text, labels, gain, candidates = parts + [""] * (4 - len(parts))
         if int(found[1]) <= last:
             if context:
-                yield Record([Example("\n".join(context), reward=reward)], opens, ahead=1)
+                yield Entry([Example("\n".join(context), reward=reward)], opens, ahead=1)
             context, reward, opens = [], 0.0, True
         context.append(text)
         reward, last = reward + _reward(gain), int(found[1])
         if labels:
             example = Example("\n".join(context), _listed(labels), _listed(candidates), reward)
-            yield Record([example], opens)
+            yield Entry([example], opens)
             context, reward, opens = [], 0.0, False
     if context:
-        yield Record([Example("\n".join(context), reward=reward)], opens)
+        yield Entry([Example("\n".join(context), reward=reward)], opens)
 
 
-def read_conversations(lines: Iterable[str]) -> Iterator[Record]:
+def read_conversations(lines: Iterable[str]) -> Iterator[Entry]:
     for line in lines:
         _require_object(line)
         try:
@@ -114,10 +114,10 @@ def read_conversations(lines: Iterable[str]) -> Iterator[Record]:
             raise ValueError("It needs `dialog`: a list of lists of turns with `text`.") from None
         if not all(isinstance(text, str) for text in texts):
             raise ValueError("A turn's `text` must be a string.")
-        yield Record(_paired(texts), opens=True, closes=True)
+        yield Entry(_paired(texts), opens=True, closes=True)
 
 
-def read_deals(lines: Iterable[str]) -> Iterator[Record]:
+def read_deals(lines: Iterable[str]) -> Iterator[Entry]:
     for line in lines:
         own, words, output, partner = _raw_parts(line) if RAW_DEAL.match(line) else _parts(line)
         starts = [at for at, word in enumerate(words) if word in (YOU, THEM)]
@@ -128,7 +128,7 @@ def read_deals(lines: Iterable[str]) -> Iterator[Record]:
             " ".join(turn).removesuffix("<eos>").strip() for turn in turns
         ]
         deal = Deal.read(Hand.read(own), Hand.read(partner), " ".join(words), output)
-        yield Record(_paired(texts), opens=True, closes=True, deal=deal)
+        yield Entry(_paired(texts), opens=True, closes=True, deal=deal)
 
 
 READERS: dict[str, Reader] = {

@@ -20,11 +20,11 @@ from sparring.apps.dialogue.deals import (
     possible_values,
     scores,
 )
-from sparring.apps.dialogue.model import NO_DEAL, DialogueModel, hand_array
-from sparring.apps.dialogue.trainer import load_model
+from sparring.apps.dialogue.language import NO_DEAL, DialogueModel, hand_array
+from sparring.apps.dialogue.supervised import load_model
 from sparring.apps.dialogue.vocabulary import PAD, UNKNOWN
 from sparring.data import Batch, Sieve
-from sparring.learn.run import Run
+from sparring.runs.folder import Run
 
 CANDIDATES, ROLLOUTS = 32, 6  # replies, and dialogues rolled out from each
 MOST_TURNS = 20  # after which a negotiator moves to the selection

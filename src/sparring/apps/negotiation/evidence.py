@@ -8,17 +8,17 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from sparring.data import Batch
-from sparring.learn.gradients import descend, single_threaded_torch
-from sparring.learn.ppo.deals import new_games
-from sparring.learn.ppo.episodes import Episodes, measures, play_episodes, transcript
-from sparring.learn.ppo.policy import Policy
-from sparring.learn.report import Section
+from sparring.learn.gradients import gradient_step, single_threaded_torch
+from sparring.learn.ppo.experience import Episodes, measures, play_episodes, transcript
+from sparring.learn.ppo.held_out import new_games
 from sparring.native import Array
-from sparring.nets.network import Network
+from sparring.nets.mlp.module import Mlp
+from sparring.nets.mlp.shape import Shape
 from sparring.nets.optimizer import Optimizer
-from sparring.nets.weights import Shape
+from sparring.play.network import NetworkPlayer
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
+from sparring.runs.report import Section
 
 GAMES = 20_000
 _PROBE_STEPS, _PROBE_ROWS, _PROBE_RATE = 400, 256, 0.01
@@ -44,9 +44,9 @@ class Evidence:
     samples: list[str]
 
 
-def gather_evidence(policy: Policy, games: int = GAMES) -> Evidence:
+def gather_evidence(player: NetworkPlayer, games: int = GAMES) -> Evidence:
     """From greedy play on deals that training never saw."""
-    game, random = policy.game, np.random.default_rng(0)
+    game, random = player.game, np.random.default_rng(0)
     starts = new_games(rules_of(game), games, 1, held_out=True)
     spoken = np.flatnonzero([part.spoken for part in game.named_parts])
 
@@ -55,8 +55,8 @@ def gather_evidence(policy: Policy, games: int = GAMES) -> Evidence:
         moves[np.ix_(rows, spoken)] = moves[np.ix_(random.permutation(rows), spoken)]
         return moves
 
-    episodes = play_episodes(policy, starts, greedy=True)
-    scrambled = play_episodes(policy, starts, greedy=True, tamper=scramble)
+    episodes = play_episodes(player, starts)
+    scrambled = play_episodes(player, starts, tamper=scramble)
     turns = [step[game.parts_that_matter(step.move)[:, spoken[0]]] for step in episodes.steps]
     messages = [np.eye(game.options["symbols"], dtype=bool)[turn.move[:, spoken]] for turn in turns]
     return Evidence(
@@ -102,7 +102,7 @@ def _probe(game: Game, episodes: Episodes, seat: int, games: Array, messages: Ar
 
 def _fit(rows: Batch) -> float:
     """Train a small network on three quarters of the rows. Returns its mean error on the rest."""
-    network = Network(Shape(rows.given.shape[1], rows.wanted.shape[1], 0, 0, 64, 1))
+    network = Mlp(Shape(rows.given.shape[1], rows.wanted.shape[1], 0, 0, 64, 1))
     network.standardise(rows.given)
     optimizer, random = Optimizer(network), np.random.default_rng(0)
     test, training = rows[: len(rows) // 4], rows[len(rows) // 4 :]
@@ -115,7 +115,7 @@ def _fit(rows: Batch) -> float:
     with single_threaded_torch(1) as pool:
         for step in range(_PROBE_STEPS):
             some = training[random.integers(len(training), size=_PROBE_ROWS)]
-            descend(optimizer, some, losses, _PROBE_RATE * (1 - step / _PROBE_STEPS), pool, 1)
+            gradient_step(optimizer, some, losses, _PROBE_RATE * (1 - step / _PROBE_STEPS), pool, 1)
     return losses(test)[2] / int(test.counted.sum())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sparring.apps.pdn.replay import Played
+from sparring.apps.pdn.moves import Played
 from sparring.learn.agent import Agent
 from sparring.rules import Position
 

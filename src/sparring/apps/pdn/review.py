@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from sparring.apps.pdn.mistakes import Mistake, find_mistakes
-from sparring.apps.pdn.replay import Replay, replay
-from sparring.apps.pdn.syntax import Move, Record, read_records
+from sparring.apps.pdn.moves import Replay, replay
+from sparring.apps.pdn.syntax import Move, WrittenGame, read_records
 from sparring.apps.pdn.variants import GAME_TYPES, other_variant
 from sparring.errors import SparringError
 from sparring.files import read_limited
@@ -92,7 +92,7 @@ def _require_some_game(game: Game, text: str) -> None:
     )
 
 
-def _replay(game: Game, record: Record) -> Replay:
+def _replay(game: Game, record: WrittenGame) -> Replay:
     if other := other_variant(game, record):
         return Replay([], 0, (record.line, f"This is {other}, not {game.name}."))
     return replay(game, record)
@@ -105,7 +105,7 @@ def _between(
 
 
 def _reviewed(
-    number: int, record: Record, replayed: Replay, mistakes: list[Mistake]
+    number: int, record: WrittenGame, replayed: Replay, mistakes: list[Mistake]
 ) -> ReviewedGame:
     line, cause = replayed.fault or (0, "")
     return ReviewedGame(

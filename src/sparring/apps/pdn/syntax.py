@@ -71,7 +71,7 @@ class Setup(NamedTuple):
 
 
 @dataclass
-class Record:
+class WrittenGame:
     """One game as it is written."""
 
     line: int  # where it starts
@@ -160,7 +160,7 @@ class Record:
         self.plies_since_setup += 1
 
 
-def read_records(text: str) -> Iterator[Record]:
+def read_records(text: str) -> Iterator[WrittenGame]:
     record, previous, heading = None, Token("", ""), None
     for token in _lexer().lex(text):
         touching = previous.type in ("MOVE", "STRENGTH") and previous.end_pos == token.start_pos
@@ -175,7 +175,7 @@ def read_records(text: str) -> Iterator[Record]:
             numbered = token.type == "MOVE" and previous.type == "NUMBER"
             opens = token.type in ("MOVE", "STRAY", "UNCLOSED") and token.line != heading
             if token.type in ("TAG", "SETUP") or numbered or opens:
-                record = Record(token.line or 0)
+                record = WrittenGame(token.line or 0)
         if record:
             record.take(token)
         previous = token
@@ -201,7 +201,7 @@ def _joined(jump: str, following: str) -> str | None:
     return jump + _ORIGIN.sub("", following)
 
 
-def _closed(record: Record) -> Record:
+def _closed(record: WrittenGame) -> WrittenGame:
     if record.variations:
         record.spoil(record.variations[0], "A variation is never closed.")
     return record

@@ -2,7 +2,7 @@
 
 import re
 
-from sparring.apps.pdn.syntax import Move, Record
+from sparring.apps.pdn.syntax import Move, WrittenGame
 from sparring.rules import Game
 
 GAME_TYPES = {"checkers": "21", "russian-checkers": "25"}  # PDN's numbers for them
@@ -25,7 +25,7 @@ _WORDS = {
 _NEUTRAL = {"checkers", "draughts", "шашки", "standard", "normal", "from", "position", "8x8", "64"}
 
 
-def tagged_variants(record: Record) -> list[tuple[str, str]]:
+def tagged_variants(record: WrittenGame) -> list[tuple[str, str]]:
     """The game that each of its tags names, and the tag."""
     named = []
     if number := record.tags.get("gametype", "").partition(",")[0].strip(" ?"):
@@ -37,7 +37,7 @@ def tagged_variants(record: Record) -> list[tuple[str, str]]:
     return named
 
 
-def other_variant(game: Game, record: Record) -> str | None:
+def other_variant(game: Game, record: WrittenGame) -> str | None:
     """The name of the game that this record is of, if it is not `game`."""
     if named := tagged_variants(record):
         return next((f"{name} ({tag})" for name, tag in named if name != game.name), None)

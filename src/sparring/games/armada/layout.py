@@ -18,7 +18,7 @@ PHASES = (
     "reroll",
     "redirect",  # the defender picks the zone and the amount
     "card",  # a faceup card is drawn
-    "crew",  # the defender discards a token
+    "workers",  # the defender discards a token
     "projector",  # the defender picks among its strongest zones
     "failure",  # the attacker picks zones to weaken
     "over",

@@ -22,7 +22,7 @@ UNLIMITED = 99
 
 DECK = {
     "Structural Damage": 8,
-    "Injured Crew": 4,
+    "Injured WorkerPool": 4,
     "Projector Misaligned": 2,
     "Shield Failure": 2,
     "Compartment Fire": 2,

@@ -1,4 +1,4 @@
-"""Self-play on one thread: a table of games, each replaced the moment that it ends."""
+"""Self-play on one thread: games in flight, each replaced the moment that it ends."""
 
 import time
 from collections.abc import Callable
@@ -21,6 +21,7 @@ from sparring.rules.adapters import OVER
 from sparring.rules.calls import Handle, copy_row, inspect, play_randomly, step
 from sparring.rules.compiled import Rules
 from sparring.search import Evaluator, Searcher, Tuning
+from sparring.search.root import read_target
 from sparring.search.tree import (
     DONE,
     IDLE,
@@ -32,7 +33,6 @@ from sparring.search.tree import (
     plant,
     tree_at,
 )
-from sparring.search.verdict import read_lesson
 
 NEW = -1  # the ply of a slot whose next game has yet to start
 
@@ -42,7 +42,7 @@ ENDED = 2
 CUT_SHORT = 4  # beside ENDED: by reaching `max_length`
 
 
-class Recipe(NamedTuple):
+class SelfPlaySettings(NamedTuple):
     simulations: int
     noise: float  # the random share of each root's prior
     opening: int  # a game starts with up to this many random plies
@@ -50,7 +50,7 @@ class Recipe(NamedTuple):
     trace: float  # how much of a value target comes from the next move's: TD(lambda)
 
 
-class Table(NamedTuple):
+class Slots(NamedTuple):
     """The games in flight, one in each slot."""
 
     state: Array  # uint64 [slots, words]
@@ -71,31 +71,33 @@ class Log(NamedTuple):
     result: Array  # float32 [rows, seats]: by seat, where the game ended
 
 
-class Harvest(NamedTuple):
+class Rollout(NamedTuple):
     examples: Batch  # of finished games: key, mover, legal, policy, and value from the mover on
-    table: Batch  # to go on with
-    pending: Batch  # the log of the games still on the table
+    slots: Batch  # to go on with
+    pending: Batch  # the log of the games still in flight
     counts: dict[str, float]
 
 
 @paste
 def _open_game(
-    table: Table, slot: int, rules: Handle, recipe: Recipe, stream: Array, spare: Array
+    slots: Slots, slot: int, rules: Handle, settings: SelfPlaySettings, stream: Array, spare: Array
 ) -> None:
     """Start a game, from spare[0], with a random opening that does not end it."""
-    table.seed[slot] += np.uint64(1)
-    stream[0] = scramble(table.seed[slot])
-    length = random_below(stream, recipe.opening + 1)
+    slots.seed[slot] += np.uint64(1)
+    stream[0] = scramble(slots.seed[slot])
+    length = random_below(stream, settings.opening + 1)
     while True:
-        copy_row(spare[0], table.state[slot])
-        table.ply[slot] = play_randomly(rules, table.state[slot], 0, length, stream, spare[1])
-        if inspect(rules, table.state[slot], table.ply[slot]) != OVER:
+        copy_row(spare[0], slots.state[slot])
+        slots.ply[slot] = play_randomly(rules, slots.state[slot], 0, length, stream, spare[1])
+        if inspect(rules, slots.state[slot], slots.ply[slot]) != OVER:
             return
         length //= 2
 
 
 @paste
-def _log_move(log: Log, row: int, slot: int, tree: Tree, rules: Handle, recipe: Recipe) -> int:
+def _log_move(
+    log: Log, row: int, slot: int, tree: Tree, rules: Handle, settings: SelfPlaySettings
+) -> int:
     """Log a finished search, and return the action to play."""
     log.slot[row], log.mover[row] = slot, tree.nodes[ROOT].mover
     for word in range(len(rules.key_mask)):
@@ -103,8 +105,8 @@ def _log_move(log: Log, row: int, slot: int, tree: Tree, rules: Handle, recipe: 
     for edge in edges_of(tree, ROOT):
         log.legal[row, edge.action] = True
     copy_row(tree.values[ROOT], log.value[row])
-    action = best = read_lesson(tree, log.policy[row])
-    if random_fraction(tree.stream) < recipe.wander:
+    action = best = read_target(tree, log.policy[row])
+    if random_fraction(tree.stream) < settings.wander:
         action = random_index(tree.stream, log.policy[row])
     log.sequel[row] = OFF_COURSE if action != best or is_proven(tree, ROOT) else 0
     return action
@@ -112,30 +114,36 @@ def _log_move(log: Log, row: int, slot: int, tree: Tree, rules: Handle, recipe: 
 
 @kernel
 def _move_on(
-    forest: Tree, rules: Handle, recipe: Recipe, table: Table, log: Log, rows: int, spare: Array
+    forest: Tree,
+    rules: Handle,
+    settings: SelfPlaySettings,
+    slots: Slots,
+    log: Log,
+    rows: int,
+    spare: Array,
 ) -> tuple[int, int]:
     """Play the move of every finished search, and start the next search.
 
     Returns the rows now in the log, and the simulations that those searches ran.
     """
     simulations = 0
-    for slot in range(len(table.ply)):
-        tree, state = tree_at(forest, slot), table.state[slot]
+    for slot in range(len(slots.ply)):
+        tree, state = tree_at(forest, slot), slots.state[slot]
         if tree.head[0].status == DONE:
             simulations += tree.head[0].simulations
-            step(rules, tree.states[ROOT], _log_move(log, rows, slot, tree, rules, recipe), state)
-            ply = play_randomly(rules, state, table.ply[slot] + 1, 0, tree.stream, spare[1])
+            step(rules, tree.states[ROOT], _log_move(log, rows, slot, tree, rules, settings), state)
+            ply = play_randomly(rules, state, slots.ply[slot] + 1, 0, tree.stream, spare[1])
             if inspect(rules, state, ply) == OVER:
                 copy_row(rules.scores, log.result[rows])
                 log.sequel[rows] |= ENDED if inspect(rules, state, 0) == OVER else ENDED | CUT_SHORT
                 ply = NEW
-            table.ply[slot] = ply
+            slots.ply[slot] = ply
             rows += 1
         elif tree.head[0].status != IDLE:
             continue
-        if table.ply[slot] == NEW:
-            _open_game(table, slot, rules, recipe, tree.stream, spare)
-        plant(tree, rules, state, table.ply[slot], recipe.simulations, recipe.noise)
+        if slots.ply[slot] == NEW:
+            _open_game(slots, slot, rules, settings, tree.stream, spare)
+        plant(tree, rules, state, slots.ply[slot], settings.simulations, settings.noise)
         if is_forced(tree, rules, ROOT):
             tree.head[0].budget = 0
     return rows, simulations
@@ -160,7 +168,7 @@ def _assign_targets(log: Log, trace: float, later: Array, targets: Array) -> Non
             targets[row, (seat - log.mover[row]) % seats] = following[seat]
 
 
-def new_table(rules: Rules, slots: int, seed: int) -> Batch:
+def new_slots(rules: Rules, slots: int, seed: int) -> Batch:
     return Batch(
         state=rules.starts(slots),
         ply=np.full(slots, NEW),
@@ -183,38 +191,38 @@ def new_log(rules: Rules, rows: int) -> Batch:
     )
 
 
-def play_table(
+def roll_out(
     rules: Rules,
     evaluator: Evaluator,
     tuning: Tuning,
-    recipe: Recipe,
+    settings: SelfPlaySettings,
     moves: int,
-    table: Batch,
+    slots: Batch,
     pending: Batch,
     stop: Callable[[], bool] = lambda: False,
-) -> Harvest:
+) -> Rollout:
     """Play `moves` more moves, or until `stop`. Searches then under way start over next time."""
     start = time.perf_counter()
-    table, limit = Batch.cat([table]), len(pending) + moves
-    log = new_log(rules, limit + len(table))
+    slots, limit = Batch.cat([slots]), len(pending) + moves
+    log = new_log(rules, limit + len(slots))
     log[: len(pending)] = pending
-    searcher = Searcher(rules, evaluator, tuning, table.stream, recipe.simulations)
-    arrays = Table(table.state, table.ply, table.seed), Log(**log)
+    searcher = Searcher(rules, evaluator, tuning, slots.stream, settings.simulations)
+    arrays = Slots(slots.state, slots.ply, slots.seed), Log(**log)
     spare = rules.starts(2)
     rows, simulations, done = len(pending), 0, True
     with rules.handle() as handle:
         while True:
             if done:
-                rows, run = _move_on(searcher.forest, handle, recipe, *arrays, rows, spare)
+                rows, run = _move_on(searcher.forest, handle, settings, *arrays, rows, spare)
                 simulations += run
             if rows >= limit or stop():
                 break
             done = searcher.advance(handle) > 0
-    table.stream = searcher.forest.stream
+    slots.stream = searcher.forest.stream
 
     log, seats = log[:rows], rules.game.seats
     targets = np.full((rows, seats), np.nan, np.float32)
-    _assign_targets(Log(**log), recipe.trace, np.full((len(table), seats), np.nan), targets)
+    _assign_targets(Log(**log), settings.trace, np.full((len(slots), seats), np.nan), targets)
     finished = ~np.isnan(targets[:, 0])
     useful = finished & ((log.legal.sum(axis=1) > 1) | rules.game.has_chance)  # see `is_forced`
     examples = Batch(
@@ -228,7 +236,7 @@ def play_table(
         "evaluations": searcher.evaluations,
         "seconds": time.perf_counter() - start,
     }
-    return Harvest(examples[useful], table, log[~finished], counts)
+    return Rollout(examples[useful], slots, log[~finished], counts)
 
 
 def logged_bytes(game: Game) -> int:

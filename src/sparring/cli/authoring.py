@@ -1,0 +1,83 @@
+"""The commands about a game's rules."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sparring.cli.shared import (
+    AsJson,
+    Assignments,
+    GameName,
+    Threads,
+    parse,
+    program,
+    quoted,
+    show,
+)
+
+
+def perft(
+    game: GameName,
+    depth: int,
+    position: Annotated[str, Option(help="[default: the start]")] = "",
+    assignments: Assignments = None,
+    threads: Threads = None,
+    as_json: AsJson = False,
+) -> None:
+    """Count the sequences of exactly DEPTH moves, to check a game's rules."""
+    from sparring.games.loading import load_game
+    from sparring.rules import Position
+    from sparring.rules.perft import perft as count
+    from sparring.terminal.display import Display, announcing_compilation
+
+    with announcing_compilation(), Display() as display:
+        nodes = count(
+            Position.read(load_game(game, **parse(assignments)), position), depth, display.show
+        )
+    show(as_json, {"nodes": nodes}, str(nodes))
+
+
+def games(as_json: AsJson = False) -> None:
+    """List the built-in games."""
+    from sparring.games.loading import BUILT_IN, load_game
+
+    for game in map(load_game, BUILT_IN):
+        record = {name: getattr(game, name) for name in ("name", "seats", "options", "description")}
+        options = "".join(f"  {name}={value}" for name, value in game.options.items())
+        show(as_json, record, f"{game.name:{max(map(len, BUILT_IN))}}  {game.description}{options}")
+
+
+def new(name: Annotated[str, Argument(help="The game's name, and its file's.")]) -> None:
+    """Write NAME.py: a small, working game to turn into your own."""
+    from sparring.games.loading import new_game
+
+    file = quoted(new_game(name))
+    print(f"Wrote {file}. Edit it, and then:")
+    print(f"  {program()} check {file}\n  {program()} train {file} --minutes 1")
+
+
+def check(
+    game: GameName,
+    plies: Annotated[
+        int, Option(min=1, max=1_000_000, help="As plain Python; 100 times as many compiled.")
+    ] = 4000,
+    assignments: Assignments = None,
+    threads: Threads = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play random games, plain and compiled, and explain any mistake in the rules."""
+    from sparring.games.loading import load_game
+    from sparring.learn.preflight import check as examine
+    from sparring.terminal.display import Display, announcing_compilation
+
+    with announcing_compilation(), Display():
+        loaded = load_game(game, **parse(assignments))
+        report = examine(loaded, plies)
+    summary = (
+        f"No mistake found in {loaded.name}. Plain and compiled rules agree in {report.games:,} "
+        f"games ({report.plies:,} plies), and {report.compiled_games:,} more ran compiled."
+    )
+    if untested := ", ".join(map(str, report.untested_symmetries)):
+        summary += f"\nThese symmetries could not be tested from the start position: {untested}."
+    show(as_json, asdict(report), summary)

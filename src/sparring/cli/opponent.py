@@ -1,0 +1,100 @@
+"""A game at the terminal."""
+
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from sparring.apps.table import Table, holds_games
+from sparring.errors import SparringError
+from sparring.learn.agent import Agent
+from sparring.play.analysis import Analysis
+from sparring.rules import CHANCE, Position
+from sparring.terminal.display import Display
+
+_MOST_LISTED = 20
+_HELP = "Type a move, or hint, undo or quit."
+
+
+def play_against(agent: Agent, seat: int, save: Path | None = None) -> None:
+    table = Table(agent, seat)
+    if save and save.expanduser().is_file() and not holds_games(agent.game, save.expanduser()):
+        raise SparringError(
+            f"{save} holds something other than games of {agent.game.name}. Choose another --save."
+        )
+    # Opened first, so that a wrong path is known before the game and not after it.
+    with save.expanduser().open("a", encoding="utf-8") if save else nullcontext() as file:
+        with suppress(EOFError, KeyboardInterrupt):
+            _play(table)
+        if file and table.turns:
+            file.write("\n" * (file.tell() > 0) + table.record())
+            print(f"The game is saved in {save}.")
+
+
+def describe_analysis(analysis: Analysis) -> str:
+    shares = ", ".join(f"{move}: {share:.0%}" for move, share in analysis.likeliest().items())
+    proven = ", proven" if analysis.proven else ""
+    return f"play {analysis.move}, value {analysis.value:+.2f}{proven} ({shares})"
+
+
+def _play(table: Table) -> None:
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console.print(f"You have seat {table.seat} in {table.game.name}. {_HELP}")
+    while not table.position.over:
+        if table.is_waiting:
+            _advance(console, table)
+        elif not _take_turn(console, table):
+            return
+    console.print(_drawing(table.position))
+    console.print(table.result())
+
+
+def _advance(console: Console, table: Table) -> None:
+    with Display():
+        mover, move, position = table.advance()
+    if table.game.hidden:  # only the drawing knows what may be shown
+        return
+    if mover >= 0:
+        console.print(f"Seat {mover} plays {move}.")
+    elif mover == CHANCE:
+        console.print(f"Chance gives {move}.")
+    elif table.is_waiting:  # otherwise the deal is about to be drawn
+        console.print(_drawing(position))
+
+
+def _take_turn(console: Console, table: Table) -> bool:
+    """Ask until the person moves or takes a move back. False if they leave."""
+    position = table.position
+    listed = position.moves if position.listed else ()
+    console.print(_drawing(position))
+    if position.game.move_text and 0 < len(listed) <= _MOST_LISTED:
+        console.print(f"You can play: {', '.join(listed)}")
+    while True:
+        try:
+            text = console.input("Your move: ").strip()
+        except UnicodeDecodeError:
+            text = ""
+        try:
+            match "move" if text in listed else text.lower():
+                case "quit" | "q" | "exit":
+                    return False
+                case "hint":
+                    with Display():
+                        analysis = table.agent.analyze(position)
+                    console.print(f"Hint: {describe_analysis(analysis)}")
+                case "undo":
+                    table.undo()
+                    return True
+                case _:
+                    table.play(text)
+                    return True
+        except SparringError as error:
+            console.print(f"{error} {_HELP}")
+
+
+def _drawing(position: Position) -> Text:
+    drawing = Text(f"\n{position}\n")
+    for mark, style in position.game.colours.items():
+        drawing.highlight_words([mark], style)
+    return drawing

@@ -1,0 +1,245 @@
+"""The AlphaZero loop: play, merge and learn."""
+
+import math
+import time
+import timeit
+from collections.abc import Callable, Iterable
+from copy import deepcopy
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sparring.data import Batch, ReplayBuffer
+from sparring.learn.alphazero.defaults import AlphaZeroSettings
+from sparring.learn.alphazero.in_flight import GamesInFlight
+from sparring.learn.alphazero.selfplay import SelfPlaySettings, new_log
+from sparring.learn.alphazero.window import ReplayWindow
+from sparring.learn.deadlines import Deadline
+from sparring.learn.game_learner import GameLearner
+from sparring.learn.gradients import gradient_step, policy_loss, value_loss
+from sparring.learn.learner import Context
+from sparring.native import Array
+from sparring.nets.device import TorchEvaluator
+from sparring.nets.model import BatchNetwork, Model
+from sparring.nets.optimizer import Decays, Optimizer
+from sparring.nets.seats import SeatNetworks
+from sparring.nets.weights import Weights
+from sparring.rules.survey import survey
+from sparring.runs.checkpoint import OPTIMIZER, Stored, stored_weights
+from sparring.search import tuning_for
+
+_REPLAY, _GAMES = "replay.npz", "games.npz"
+_VALUE_WEIGHT = 4
+_DECAYS = Decays(momentum=0.9, weights=0.1)  # the targets move, so it forgets sooner than usual
+_CATCH_UP_PASSES = 6  # over the stored positions, for a network that replaces a smaller one
+_FIRST_GAMES = 2  # for each worker, until it is known what a move costs
+
+
+class AlphaZero(GameLearner[AlphaZeroSettings]):
+    """Where it can, it learns from one iteration's games while the next one's are played.
+
+    Threads that share a gradient step mostly wait for the interpreter, and search hardly needs it.
+    Fixed work takes turns instead, since what overlaps depends on the clock.
+    """
+
+    settings_class = AlphaZeroSettings
+    optimizer: Optimizer
+
+    def __init__(
+        self, model: Model, settings: AlphaZeroSettings, context: Context, device: str
+    ) -> None:
+        super().__init__(model, settings, context, device)
+        self._teach(self.networks)
+        self.window = ReplayWindow(self.rules, ReplayBuffer(settings.window, seed=settings.seed))
+        self.games = GamesInFlight(self.rules, 0, settings.seed)
+        self._tuning = tuning_for(self.rules)
+        self._play_settings = SelfPlaySettings._make(
+            getattr(settings, name) for name in SelfPlaySettings._fields
+        )
+        self._share_cores()
+        self._fresh = Batch()  # examples that have yet to be merged into the window
+        self._seconds_a_move = math.inf
+        self._losses: list[tuple[float, float]] = []
+        encoding = survey(self.rules).encoding
+        self._same_layout = self.progress.encoding in ("", encoding)
+        self.progress.encoding = encoding
+
+    def state(self) -> dict[str, Stored]:
+        return super().state() | {
+            OPTIMIZER: stored_weights(
+                lambda: self.optimizer.state(), lambda moments: self.optimizer.load(moments)
+            ),
+            _REPLAY: Stored(self._save_window, self._load_window),
+            _GAMES: Stored(
+                self.games.save, self.games.load if self._same_layout else lambda _: None
+            ),
+        }
+
+    def load_networks(self, weights: Weights) -> None:
+        """They are smaller than the settings say, if a larger budget has only now been given."""
+        model = self.model.resized_for(weights)
+        self._teach(SeatNetworks(model, [model.new_module(0)], self.device))
+        self.networks.load(weights)
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        window = ReplayWindow(self.rules, ReplayBuffer(1))
+        games = GamesInFlight(self.rules, self.workers.size, 0)
+        evaluator = self.networks.model.batch_evaluator(self.networks.weights())
+        briefly = self._play_settings._replace(simulations=1)
+        games.play(evaluator, self._tuning, briefly, 1, self.workers, Deadline())
+        window.add(new_log(self.rules, 2), keep=1)
+        window.batch(window.sample(1)[:0])
+
+    def begin(self) -> None:
+        """If the budget now calls for a larger network, teach it the stored positions."""
+        super().begin()
+        smaller, optimizer, schedule = self.networks, self.optimizer, self.schedule
+        if smaller.model.size.width >= self.model.size.width or not len(self.window):
+            return
+        self.monitor.note("Training a larger network from the stored positions.")
+        self._teach(self.new_networks())
+        steps = math.ceil(_CATCH_UP_PASSES * len(self.window) / self.settings.batch_size)
+        self._learn(steps, lambda: schedule.is_over() or schedule.is_well_under_way())
+        self.progress.precision = None
+        if schedule.is_over():  # a half-taught network must not replace a good one
+            self.networks, self.optimizer = smaller, optimizer
+
+    def iterate(self) -> dict[str, Any]:
+        start, progress = time.perf_counter(), self.progress
+        self._add_games()
+        self._losses, evaluator = [], self._evaluator()
+        moves = self.settings.most_moves(self.game)
+        deadline = self._deadline(moves)
+        job = evaluator, self._tuning, self._play_settings, moves, self.workers, deadline
+        if self._overlapping:
+            study = partial(self._study, deadline)
+            self._fresh, counts = self.games.play(*job, study, self._idle_workers)
+        else:
+            self._fresh, counts = self.games.play(*job)
+        progress.games += counts["games"]
+        progress.positions += counts["positions"]
+        self.seconds["self_play"] = counts["seconds"] / self.workers.size
+        if not self._overlapping or self.schedule.is_ending():
+            self._study(self.schedule.is_over)
+        seconds = time.perf_counter() - start
+        self._seconds_a_move = seconds / max(counts["positions"], len(self.games) / 2)
+        losses = np.mean(self._losses, axis=0).tolist() if self._losses else (None, None)
+        return {
+            "cut_short": counts["cut_short"],
+            "stored": len(self.window),
+            "precision": evaluator.precision,
+            "simulations_per_second": counts["simulations"] / seconds,
+            "evaluations_per_second": counts["evaluations"] / seconds,
+            "policy_loss": losses[0],
+            "value_loss": losses[1],
+        }
+
+    def _teach(self, networks: SeatNetworks) -> None:
+        self.networks, self.optimizer = networks, Optimizer(networks.seats[0], decays=_DECAYS)
+
+    def _share_cores(self) -> None:
+        """Where they share a machine, half the workers wait for the learner to be done."""
+        workers, on_cpu = self.workers, self.device == "cpu"
+        has_company = workers.size > 1 or not workers.nearby
+        self._overlapping = has_company and not self.settings.iterations
+        sharing = self._overlapping and workers.nearby
+        self._learners = self.gradient_threads
+        if sharing:
+            self._learners = min(self._learners, max(1, self.threads // 2))
+        self._idle_workers = self._learners if sharing and on_cpu else 0
+
+    def _add_games(self) -> None:
+        """All the games advance together, so with too many none would end in time."""
+        most, a_game = self.settings.slots, self._seconds_a_move * survey(self.rules).length
+        least = min(_FIRST_GAMES * self.workers.size, most)
+        self.games.grow_to(max(least, self.schedule.affordable(a_game, most)))
+
+    def _deadline(self, moves: int) -> Deadline:
+        """Time for a few moves in each game, since the searches that it cuts short are lost.
+
+        But well short of `moves`, since a worker that had played its share would stand idle.
+        """
+        each = self._seconds_a_move
+        if math.isinf(each):
+            return self.schedule.deadline()
+        return self.schedule.deadline(2 * len(self.games) * each, 0.6 * moves * each)
+
+    def _study(self, stop: Callable[[], bool]) -> None:
+        """Merge the fresh examples into the window, and take the steps that they call for."""
+        share_of_cores = self._idle_workers / self.workers.size if self._idle_workers else 1
+        with self.timing("merging", share_of_cores):
+            self._merge()
+        examples = self.progress.unlearned if len(self.window) else 0
+        self.progress.unlearned = 0
+        with self.timing("learning", share_of_cores):
+            self._learn(math.ceil(examples * self.settings.reuse / self.settings.batch_size), stop)
+
+    def _merge(self) -> None:
+        if self._fresh:
+            self.window.add(self._fresh, keep=self.settings.kept(self.progress.positions))
+        self.progress.unlearned += len(self._fresh)
+        self._fresh = Batch()
+
+    def _learn(self, steps: int, stop: Callable[[], bool]) -> None:
+        """At least one of the steps, however short the iteration."""
+        for _ in range(steps):
+            rows, rate = self.window.sample(self.settings.batch_size), self.schedule.next_rate()
+            self._losses.append(
+                gradient_step(self.optimizer, rows, self._loss, rate, self.pool, self._learners)
+            )
+            if stop():
+                break
+
+    def _loss(self, rows: Batch) -> tuple[Tensor, float, float]:
+        batch = self.window.batch(rows)
+        logits, values = self.networks(torch.from_numpy(batch.observation))
+        policy = policy_loss(logits, batch.legal, batch.policy, self.game.parts)
+        value = value_loss(values, torch.from_numpy(batch.value))
+        return policy + _VALUE_WEIGHT * value, policy.item(), value.item()
+
+    def _evaluator(self) -> Any:
+        """The current network, as fast as it can be run."""
+        model, weights, settings = self.networks.model, self.networks.weights(), self.settings
+        if self.device != "cpu" and self.workers.in_process:
+            return TorchEvaluator(deepcopy(self.networks.seats[0]).eval(), self.device)
+        may_time = (
+            settings.precision == "auto" and not settings.iterations
+        )  # or it would not repeat
+        if may_time and not model.needs_batches(len(self.games) / self.workers.size):
+            return model.agent_evaluator(weights)
+        if not len(self.window) or "fp32" in (settings.precision, self.progress.precision):
+            return model.batch_evaluator(weights)
+        typical = self.window.batch(self.window.sample(settings.calibration_rows))
+        make = partial(model.batch_evaluator, weights, typical=typical)
+        offered = model.precisions(self.workers.in_process)
+        if self.progress.precision not in offered:
+            candidates = map(make, offered)
+            rows = typical.observation[: -(-settings.slots // self.workers.size)]
+            self.progress.precision = _fastest(candidates, rows) if may_time else offered[0]
+        return make(self.progress.precision)
+
+    def _save_window(self, path: Path) -> None:
+        self._merge()
+        self.window.buffer.save(path)
+
+    def _load_window(self, path: Path) -> None:
+        if not self._same_layout:
+            self.monitor.note("The state is laid out differently, so new positions will be played.")
+        elif (saved := ReplayBuffer.load(path)).capacity == self.settings.window:
+            self.window.buffer = saved
+        else:
+            self.window.buffer.add(saved.all())
+
+
+def _fastest(evaluators: Iterable[BatchNetwork], observations: Array) -> str:
+    """The precision of the one that takes the least time on this processor."""
+
+    def seconds(evaluator: BatchNetwork) -> float:
+        return min(timeit.repeat(lambda: evaluator(observations), number=1, repeat=5))
+
+    return min(evaluators, key=seconds).precision

@@ -1,0 +1,119 @@
+"""AlphaZero's settings, and the defaults that follow from the game and the budget."""
+
+import math
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field
+
+from sparring.errors import SparringError
+from sparring.learn.alphazero.selfplay import logged_bytes
+from sparring.learn.alphazero.window import row_bytes
+from sparring.learn.schedule import TURNOVERS
+from sparring.learn.settings import Budget, Fraction
+from sparring.learn.sizing import GameSettings
+from sparring.nets.model import Model
+from sparring.rules import Game
+from sparring.rules.compiled import rules_of
+from sparring.rules.survey import survey
+from sparring.search import require_searchable, tree_bytes
+
+_SLOTS_A_THREAD = 192, 1024  # without a GPU, and with one
+_LONGEST_OPENING = 24  # later positions of a random game are like none that players reach
+_WINDOW_BYTES, _LOG_BYTES = 500 << 20, 128 << 20
+_WINDOW_SHARE = 0.12  # of all positions so far: the early ones are soon too weak to learn from
+_SMALLEST_WINDOW = 30_000
+_USUAL_OBSERVATION = 1024
+
+# For a budget of up to so many core-minutes: (features, width, blocks).
+_NETWORKS = [
+    (4, (512, 64, 1)),
+    (20, (640, 80, 2)),
+    (120, (1024, 128, 3)),
+    (math.inf, (1024, 256, 4)),
+]
+
+
+class AlphaZeroSettings(GameSettings):
+    precision: Literal["auto", "int8", "fp32"] = "auto"
+
+    # Self-play.
+    slots: int = Field(ge=1, le=1_000_000)
+    simulations: int = Field(ge=1, le=100_000)
+    opening: int = Field(ge=0, le=1_000_000)
+    noise: Fraction = 0.2
+    wander: Fraction = 0.15
+    trace: Fraction = 0.85
+
+    # Learning.
+    window: int = Field(ge=1, le=1_000_000_000)
+    reuse: float = Field(3.5, gt=0, le=1000)
+
+    shrinkable: ClassVar[dict[str, int]] = {
+        "window": 1024,
+        "moves": 1024,
+        "slots": 2,
+        "batch_size": 64,
+    }
+
+    @classmethod
+    def defaults(cls, game: Game, threads: int, budget: Budget, gpu: bool) -> dict[str, Any]:
+        typical, work = survey(rules_of(game)), budget.core_minutes(threads, gpu)
+        features, width, blocks = next(size for most, size in _NETWORKS if work <= most)
+        # The wide layer costs in step with the observation, so a very large one narrows it.
+        narrowed = features * _USUAL_OBSERVATION // game.observation_size // 16 * 16
+        features = min(features, max(narrowed, width))
+        # Few enough games at once that most of them end within an iteration of fixed work.
+        finishable = budget.moves // math.ceil(typical.length) if budget.iterations else math.inf
+        return {
+            "features": features,
+            "width": width,
+            "blocks": blocks,
+            "learning_rate": 0.012,
+            "slots": max(1, min(_SLOTS_A_THREAD[gpu] * threads, finishable)),
+            "simulations": round(min(max(20, 8 * math.sqrt(typical.branching)), 200)),
+            "opening": min(round(0.85 * typical.length), _LONGEST_OPENING),
+            "window": min(int(max(100_000, 40_000 * work)), _WINDOW_BYTES // row_bytes(game)),
+        }
+
+    @property
+    def calibration_rows(self) -> int:
+        return min(1024, max(self.batch_size, 128))
+
+    def kept(self, positions: int) -> int:
+        """How many the window holds, after so many have been played."""
+        return min(max(_SMALLEST_WINDOW, int(_WINDOW_SHARE * positions)), self.window)
+
+    def most_moves(self, game: Game) -> int:
+        """In an iteration. On the clock, that only bounds the memory that it takes."""
+        if self.iterations:
+            return self.moves
+        return max(min(self.window // 2, _LOG_BYTES // logged_bytes(game)), 256)
+
+    def require_fit(self, model: Model) -> None:
+        require_searchable(model.game)
+        if model.sequential:
+            raise SparringError(f"Search cannot use network={self.network}. Only learner=ppo can.")
+        if self.precision not in ("auto", *model.precisions(in_process=False)):
+            raise SparringError(f"This network has no precision={self.precision}.")
+
+    def memory_needed(self, model: Model, threads: int) -> int:
+        game = model.game
+        nanoseconds = (
+            500 + model.cost.multiplications / 50 + game.mask_size
+        )  # a simulation, roughly
+        seconds_a_move = 1e-9 * nanoseconds * self.simulations
+        on_the_clock = int(60 * self.minutes * threads / 2 / seconds_a_move)
+        positions = self.iterations * self.moves if self.iterations else on_the_clock
+        length = math.ceil(survey(rules_of(game)).length)
+        in_flight = min(self.slots * length, positions // (1 if self.iterations else TURNOVERS))
+        in_an_iteration = min(self.most_moves(game), positions // (1 if self.iterations else 30))
+        log = 4 * (in_flight + in_an_iteration) * logged_bytes(game)
+        window = min(self.kept(positions), positions) * row_bytes(game)
+        trees = self.slots * tree_bytes(game, self.simulations)
+        return super().memory_needed(model, threads) + window + log + trees
+
+    def changes_for(self, larger: Self, mostly_ahead: bool) -> dict[str, Any]:
+        # A new network must catch up first, which pays only if most of the budget is still ahead.
+        grows = larger.width > self.width and mostly_ahead
+        network = larger.model_dump(include={"features", "width", "blocks"}) if grows else {}
+        return network | {"window": max(self.window, larger.window)}

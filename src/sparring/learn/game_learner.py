@@ -1,0 +1,72 @@
+"""What the learners of games have in common: networks, their start, and their evaluation."""
+
+from typing import Any, ClassVar, TypeVar
+
+from sparring.data import Batch
+from sparring.learn.deadlines import Deadline
+from sparring.learn.evaluation import Evaluation
+from sparring.learn.imitation import imitate
+from sparring.learn.learner import Context, Learner
+from sparring.learn.sizing import GameSettings
+from sparring.nets.model import Model
+from sparring.nets.seats import SeatNetworks
+from sparring.nets.weights import Weights, split_seats
+from sparring.play.network import player_of
+from sparring.play.player import Player
+from sparring.rules.compiled import rules_of
+from sparring.runs.checkpoint import NETWORK, Stored, stored_weights
+from sparring.runs.folder import PLAYTHROUGHS
+
+SomeSettings = TypeVar("SomeSettings", bound=GameSettings)
+
+
+class GameLearner(Learner[SomeSettings]):
+    """A subclass gives `settings_class` and `iterate`, and adds its own files to `state`."""
+
+    settings_class: ClassVar[type[GameSettings]]
+
+    def __init__(self, model: Model, settings: SomeSettings, context: Context, device: str) -> None:
+        super().__init__(settings, context)
+        self.model, self.device = model, device
+        self.game, self.rules = model.game, rules_of(model.game)
+        self.memory_needed = settings.memory_needed(model, context.workers.size)
+        self.networks = self.new_networks()
+        self.evaluation = Evaluation(self.game, self.threads, self.run, self.progress)
+        self.examples = Batch()  # of recorded games, to learn from before the first iteration
+
+    @property
+    def gradient_threads(self) -> int:
+        return self.threads if self.device == "cpu" and self.model.shares_batches else 1
+
+    def new_networks(self) -> SeatNetworks:
+        return SeatNetworks(self.model, [self.model.new_module(self.settings.seed)], self.device)
+
+    def load_networks(self, weights: Weights) -> None:
+        self.networks.load(weights)
+
+    def player(self) -> Player:
+        """The networks as they are now, without search."""
+        seats = split_seats(self.networks.weights())
+        return player_of([(self.networks.model, weights) for weights in seats], 0, self.threads)
+
+    def state(self) -> dict[str, Stored]:
+        return {
+            NETWORK: stored_weights(lambda: self.networks.weights(), self.load_networks),
+            PLAYTHROUGHS: self.evaluation.stored,
+        }
+
+    def warm_up(self) -> None:
+        self.evaluation.warm_up(self.player())
+
+    def begin(self) -> None:
+        if self.examples:
+            self.monitor.note(f"Learning from {len(self.examples):,} recorded moves first.")
+            imitate(self.networks, self.examples, self.settings, self.schedule, self.pool)
+            self.examples = Batch()
+
+    def evaluate(self, deadline: Deadline) -> dict[str, Any]:
+        player = self.player()
+        scores = self.evaluation.scores(player, deadline)
+        measures = self.evaluation.measures(player, deadline)
+        self.evaluation.keep_records(player, deadline)
+        return scores | measures

@@ -1,0 +1,78 @@
+"""Learning a game: which learner, which model, which workers, and what it starts from."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from sparring.errors import SparringError
+from sparring.games.loading import load_function
+from sparring.learn.head_start import HeadStart
+from sparring.learn.learner import Context, Learner
+from sparring.learn.monitor import Monitor
+from sparring.learn.plan import Task
+from sparring.learn.registry import find_learner
+from sparring.learn.sizing import OWN, GameSettings
+from sparring.learn.workers import WorkerPool
+from sparring.nets.custom import UsersModel
+from sparring.nets.model import Model
+from sparring.rules import Game
+from sparring.runs.folder import Run
+from sparring.runs.record import GameRecord
+from sparring.search import obstacle
+
+
+class GameTask(Task):
+    def __init__(
+        self,
+        game: Game,
+        network: Callable[..., Any] | Path | None = None,
+        start: HeadStart | None = None,
+        ray: str | None = None,
+        device: str = "cpu",
+    ) -> None:
+        """`network` makes the user's own module, or is the file that defines such a function."""
+        self.game, self.record = game, GameRecord.of(game)
+        self._network, self._start, self._ray, self._device = network, start, ray, device
+        files = {"rules": game.source, "networks": network}
+        self.files = {kind: file for kind, file in files.items() if isinstance(file, Path)}
+
+    def require_same(self, run: Run) -> None:
+        run.game(self.game)
+
+    def choose_settings(self, threads: int, asked: dict[str, Any]) -> GameSettings:
+        inherited: Mapping[str, Any] = self._start.settings if self._start else {}
+        usual = self.game.settings.get("learner", "ppo" if obstacle(self.game) else "alphazero")
+        name = str(asked.get("learner", inherited.get("learner", usual))).lower()
+        kind = find_learner(name).settings_class
+        inherited = {key: value for key, value in inherited.items() if key in kind.model_fields}
+        asked = {**inherited, **asked, "learner": name}
+        own = self._own_model if asked.get("network") == OWN else None
+        return kind.choose(self.game, threads, asked, self._device != "cpu", own)
+
+    def worker_pool(self, threads: int, monitor: Monitor) -> WorkerPool:
+        if self._ray is not None:
+            from sparring.learn.cluster import RayPool
+
+            monitor.note("Starting the workers on Ray.")
+            return RayPool(self._ray, self.game, threads, monitor.note)
+        # While one of a core's two threads waits for the GPU, the other searches.
+        return super().worker_pool(threads * (1 if self._device == "cpu" else 2), monitor)
+
+    def learner(self, settings: GameSettings, context: Context) -> Learner[Any]:
+        model = settings.model(self.game, self._own_model if settings.network == OWN else None)
+        learner = find_learner(settings.learner)(model, settings, context, self._device)
+        if self._start:
+            self._start.give_to(learner)
+        return learner
+
+    @cached_property
+    def _own_model(self) -> Model:
+        if self._network is None:
+            raise SparringError(
+                "Training a network of one's own needs its code, which a run does not hold. "
+                "Give it with --set network=FILE.py, or network= in Python."
+            )
+        if isinstance(self._network, Path):
+            return UsersModel(self.game, load_function(self._network, "network"))
+        return UsersModel(self.game, self._network)

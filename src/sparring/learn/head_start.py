@@ -1,0 +1,56 @@
+"""What a new run starts from: another run's network, or recorded games."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sparring.data import Batch
+from sparring.errors import SparringError
+from sparring.learn.game_learner import GameLearner
+from sparring.nets.weights import Weights, split_seats
+from sparring.nets.zoo import stored_model
+from sparring.play.examples import read_examples
+from sparring.rules import Game
+from sparring.runs.folder import find_network
+
+
+@dataclass(frozen=True)
+class HeadStart:
+    source: str | Path
+    examples: Batch = field(default_factory=Batch)
+    weights: Weights = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)  # those that the weights call for
+    network_file: Path | None = None  # if they are of the user's own module, and that is known
+
+    def give_to(self, learner: GameLearner[Any]) -> None:
+        learner.examples = self.examples
+        if self.weights:
+            try:
+                learner.networks.load(self.weights)
+            except ValueError as error:
+                raise _misfit(self.source, error) from None
+
+
+def find_start(game: Game, source: str | Path) -> HeadStart:
+    """From `RUN`, `RUN@N` or a file of games. The rules may differ, if the sizes fit."""
+    run, iteration = find_network(source)
+    if not run.folder.is_dir():
+        return HeadStart(source, read_examples(game, Path(source).expanduser()))
+    record, weights = run.record(), run.weights(iteration)
+    if not record.is_of_a_game:
+        raise SparringError(f"{source} is a run of {record.game.name}, which is no game.")
+    seats = split_seats(weights)
+    try:
+        model = stored_model(game, seats[0])
+    except ValueError as error:
+        raise _misfit(source, error) from None
+    settings = {"network": record.settings.get("network", "mlp"), "shared": len(seats) == 1}
+    if model.size.width:
+        settings |= model.size._asdict()
+    if model.sequential or len(seats) > 1:  # which only that learner can teach
+        settings["learner"] = record.settings["learner"]
+    return HeadStart(source, Batch(), weights, settings, record.noted("networks"))
+
+
+def _misfit(source: str | Path, error: ValueError) -> SparringError:
+    return SparringError(f"Training cannot start from {source}: {error}.")

@@ -1,0 +1,29 @@
+"""The learners of games, by name."""
+
+from __future__ import annotations
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from sparring.errors import unknown
+
+if TYPE_CHECKING:
+    from sparring.learn.game_learner import GameLearner
+
+# By their homes, since loading one loads torch.
+LEARNERS = {
+    "alphazero": "sparring.learn.alphazero.alphazero:AlphaZero",
+    "ppo": "sparring.learn.ppo.ppo:Ppo",
+}
+
+
+def find_learner(name: object) -> type[GameLearner[Any]]:
+    if (key := str(name).lower()) not in LEARNERS:
+        raise unknown("learner", key, LEARNERS)
+    return resolve_name(LEARNERS[key])
+
+
+def setting_homes() -> dict[str, Any]:
+    """For each setting of any learner, a class of settings that has it."""
+    kinds = (find_learner(name).settings_class for name in LEARNERS)
+    return {name: kind for kind in kinds for name in kind.model_fields}

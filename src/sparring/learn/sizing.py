@@ -1,0 +1,95 @@
+"""Settings for learning a game, which follow from its shape, the model's cost and the machine."""
+
+import math
+from collections.abc import Container, Mapping
+from typing import Any, ClassVar, Self
+
+from pydantic import Field
+
+from sparring.errors import SparringError
+from sparring.learn.settings import USUAL_BATCH, Budget, Settings
+from sparring.machine import memory_limit
+from sparring.nets.model import Cost, Model, Size
+from sparring.nets.zoo import new_model
+from sparring.rules import Game
+
+OWN = "own"  # the `network` of a run that trains the user's module
+LIBRARY_BYTES = 550 << 20
+_MEMORY_SHARE = 0.5  # of the machine's, that defaults may take
+_USUAL_ROW_COST, _SMALLEST_BATCH = 200_000, 128
+
+
+class GameSettings(Settings):
+    network: str = "mlp"
+    features: int = Field(ge=0, le=16_384)
+    width: int = Field(ge=1, le=4096)
+    blocks: int = Field(ge=0, le=64)
+
+    # Defaults that are halved in turn until a run fits in memory, each with its least.
+    shrinkable: ClassVar[dict[str, int]] = {}
+
+    @classmethod
+    def choose(
+        cls,
+        game: Game,
+        threads: int,
+        asked: Mapping[str, Any],
+        gpu: bool = False,
+        own: Model | None = None,
+    ) -> Self:
+        """The settings asked for; for the rest, what the game suggests, or else the defaults."""
+        budget = Budget.read({name: asked[name] for name in Budget.model_fields if name in asked})
+        defaults = cls.defaults(game, threads, budget, gpu)
+        given = {n: v for n, v in game.settings.items() if n in cls.model_fields} | dict(asked)
+        model = cls.read(defaults | given).model(game, own)
+        defaults["batch_size"] = _affordable_batch(model, budget.core_minutes(threads, gpu))
+        settings = cls.read({**defaults, **model.suggested, **given})
+        settings.require_fit(model)
+        return settings._within_memory(model, threads, asked)
+
+    @classmethod
+    def defaults(cls, game: Game, threads: int, budget: Budget, gpu: bool) -> dict[str, Any]:
+        """Those that follow from the game, the cores and the budget."""
+        raise NotImplementedError
+
+    def model(self, game: Game, own: Model | None = None) -> Model:
+        if self.network == OWN and own:
+            return own
+        return new_model(self.network, game, Size(self.features, self.width, self.blocks))
+
+    def require_fit(self, model: Model) -> None:
+        """Raise if this model cannot learn its game so."""
+
+    def memory_needed(self, model: Model, threads: int) -> int:
+        """An estimate of a run's peak, in bytes."""
+        return LIBRARY_BYTES + self.network_bytes(model.cost, model.game.mask_size)
+
+    def network_bytes(self, cost: Cost, actions: int) -> int:
+        """With its optimiser, and a batch passing through it."""
+        return 40 * cost.weights + self.batch_size * (12 * cost.activations + 16 * actions)
+
+    def _within_memory(self, model: Model, threads: int, fixed: Container[str]) -> Self:
+        settings, available = self, memory_limit()
+        while (needed := settings.memory_needed(model, threads)) > _MEMORY_SHARE * available:
+            sizes = {name: getattr(settings, name) for name in self.shrinkable if name not in fixed}
+            halves = {n: size // 2 for n, size in sizes.items() if size // 2 >= self.shrinkable[n]}
+            if not halves:
+                break
+            settings = settings.model_copy(update=halves)
+        if needed > available:
+            raise SparringError(
+                f"These settings need about {needed / 1e9:,.1f} GB of memory, and there are "
+                f"{available / 1e9:,.1f}. Choose fewer games at once, or a smaller network."
+            )
+        return settings
+
+
+def _affordable_batch(model: Model, core_minutes: float) -> int:
+    """The usual rows in a gradient step, or fewer where a row costs so much that steps are scarce.
+
+    An action costs far more than a weight, in the passes that mask and normalise the policy.
+    """
+    game = model.game
+    cost = model.cost.multiplications + 20 * game.observation_size + 100 * game.mask_size
+    rows = USUAL_BATCH * _USUAL_ROW_COST * max(1.0, core_minutes / 4) / cost
+    return 2 ** int(math.log2(min(max(rows, _SMALLEST_BATCH), USUAL_BATCH)))

@@ -1,0 +1,81 @@
+"""The MLP as a `Model`. Each of its evaluators loads its library only when it is wanted."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING, Self
+
+from sparring.data import Batch
+from sparring.nets.mlp.direct import DirectNetwork
+from sparring.nets.mlp.layers import layers_of
+from sparring.nets.mlp.shape import Shape
+from sparring.nets.model import BatchNetwork, Cost, Model, Size
+from sparring.nets.weights import Weights
+from sparring.rules import Game
+from sparring.rules.compiled import rules_of
+from sparring.rules.survey import survey
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+    from torch import nn
+
+_UNBATCHED = 2_000_000  # weights times rows, below which a batch is not worth its call
+
+
+class MlpModel(Model):
+    @classmethod
+    def of(cls, game: Game, weights: Weights) -> Self:
+        layers_of(weights)
+        shape = Shape.of(weights, game.seats)
+        model = cls(game, Size(shape.features, shape.width, shape.blocks))
+        if shape != model.shape:
+            raise ValueError(
+                f"its network has {shape.inputs:,} inputs and {shape.layers[-1]:,} outputs, and "
+                f"{game.name} needs {model.shape.inputs:,} and {model.shape.layers[-1]:,}"
+            )
+        return model
+
+    def resized_for(self, weights: Weights) -> Self:
+        return self.of(self.game, weights)
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.game.observation_size, self.game.mask_size, self.game.seats, *self.size)
+
+    @property
+    def cost(self) -> Cost:
+        layers = self.shape.layers
+        weights = sum(inputs * outputs for inputs, outputs in pairwise(layers))
+        return Cost(weights, multiplications=weights, activations=sum(layers))
+
+    def new_module(self, seed: int, near_uniform: bool = False) -> nn.Module:
+        from sparring.nets.mlp.module import Mlp
+
+        module = Mlp(self.shape, seed)
+        module.standardise(survey(rules_of(self.game)).observations)
+        if near_uniform:
+            module.head.weight.data.mul_(0.1)
+        return module
+
+    def precisions(self, in_process: bool) -> tuple[str, ...]:
+        return "int8", "fp32"
+
+    def batch_evaluator(
+        self, weights: Weights, precision: str = "fp32", typical: Batch | None = None
+    ) -> BatchNetwork:
+        from sparring.nets.mlp.quantization import exact_evaluator, integer_evaluator
+
+        if precision == "int8" and typical:
+            return integer_evaluator(weights, self.game.seats, typical)
+        return exact_evaluator(weights, self.game.seats)
+
+    def agent_evaluator(self, weights: Weights) -> DirectNetwork:
+        return DirectNetwork(weights, self.game.seats)
+
+    def needs_batches(self, rows: float) -> bool:
+        return self.cost.weights * rows >= _UNBATCHED
+
+    def export(self, weights: Weights) -> ModelProto:
+        from sparring.nets.mlp.graph import PortableGraph
+
+        return PortableGraph(weights, self.shape, self.game.observation_shape).model()

@@ -1,0 +1,1 @@
+"""Who plays: players, the one loop that plays games, matches, ratings and recordings."""

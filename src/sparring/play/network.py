@@ -1,0 +1,63 @@
+"""A player that is a network alone, and so is given only what the mover can see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.native import Array
+from sparring.nets.model import BatchNetwork, Model
+from sparring.nets.weights import Weights
+from sparring.play.choices import choose, greedy_noise, sampling_noise
+from sparring.play.player import Player
+from sparring.play.searching import SearchPlayer
+from sparring.rules import Game
+from sparring.rules.compiled import rules_of
+from sparring.search import obstacle
+
+
+@dataclass(frozen=True)
+class NetworkPlayer(Player):
+    game: Game
+    evaluators: Sequence[BatchNetwork]  # one for all the seats, or one for each
+    sequential: bool = False  # see `Model`
+    deterministic: bool = True  # whether it plays its likeliest move, and not a sample
+
+    def decide(self, roots: Batch) -> Batch:
+        """Also gives the rest of `Choices`. A sample moves the roots' streams on."""
+        game, rules = self.game, rules_of(self.game)
+        turns = roots if "legal" in roots else rules.inspect(roots.state, roots.ply)
+        movers, legal = turns.mover, turns.legal
+        noise = greedy_noise(legal) if self.deterministic else sampling_noise(legal, roots.stream)
+        inputs = [rules.observe(roots.state, movers)] + [noise] * self.sequential
+        logits, values = self._evaluate(inputs, movers)
+        choices = choose(logits, noise, legal, game.bounds)
+        from_the_mover = (np.arange(game.seats) - movers[:, None]) % game.seats
+        return Batch(
+            choices._asdict(),
+            action=game.actions_of(choices.move),
+            value=np.take_along_axis(values, from_the_mover, axis=1),
+            proven=np.zeros(len(roots), bool),
+        )
+
+    def _evaluate(self, inputs: list[Array], movers: Array) -> tuple[Array, Array]:
+        if len(self.evaluators) == 1:
+            return self.evaluators[0](*inputs)
+        logits = np.zeros((len(movers), self.game.mask_size), np.float32)
+        values = np.zeros((len(movers), self.game.seats), np.float32)
+        for seat, evaluator in enumerate(self.evaluators):
+            if (rows := movers == seat).any():
+                logits[rows], values[rows] = evaluator(*(each[rows] for each in inputs))
+        return logits, values
+
+
+def player_of(
+    networks: Sequence[tuple[Model, Weights]], simulations: int, threads: int | None = None
+) -> SearchPlayer | NetworkPlayer:
+    """With search where that can use them. There is one for all the seats, or one for each."""
+    (model, weights), *others = networks
+    if others or model.sequential or obstacle(model.game):
+        evaluators = [model.batch_evaluator(weights) for model, weights in networks]
+        return NetworkPlayer(model.game, evaluators, model.sequential)
+    return SearchPlayer(model.game, model.agent_evaluator(weights), simulations, threads)

@@ -1,0 +1,27 @@
+"""A player that draws its moves from its policy, where it would play the likeliest."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.play.choices import sampling_noise
+from sparring.play.network import NetworkPlayer
+from sparring.play.player import Player
+
+
+@dataclass(frozen=True)
+class _Sampler(Player):
+    player: Player
+
+    def decide(self, roots: Batch) -> Batch:
+        decisions = self.player.decide(roots)
+        noise = sampling_noise(decisions.policy > 0, roots.stream.copy())
+        decisions.action = (np.log(decisions.policy + 1e-30) + noise).argmax(axis=1)
+        return decisions
+
+
+def sampling(player: Player) -> Player:
+    if isinstance(player, NetworkPlayer):  # a later part of whose move may depend on an earlier one
+        return replace(player, deterministic=False)
+    return _Sampler(player)

@@ -1,0 +1,48 @@
+"""A player that searches."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.machine import thread_count
+from sparring.play.player import Player
+from sparring.rules import Game
+from sparring.rules.compiled import rules_of
+from sparring.search import Evaluator, require_searchable, search, tuning_for
+
+_POSITIONS_A_TASK = 128  # enough to fill the network's batch
+
+
+@dataclass(frozen=True)
+class SearchPlayer(Player):
+    """Guided by a network or, without one, by random games."""
+
+    game: Game
+    evaluator: Evaluator | None
+    simulations: int  # for each move; 0 is the network alone
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        require_searchable(self.game, self.simulations)
+        thread_count(self.threads)
+
+    @property
+    def deterministic(self) -> bool:
+        return self.evaluator is not None
+
+    def decide(self, roots: Batch) -> Batch:
+        rules, threads = rules_of(self.game), thread_count(self.threads)
+        tuning = tuning_for(rules, self.simulations if self.evaluator else 0)
+
+        def work(piece: Batch) -> Batch:
+            return search(rules, self.evaluator, piece, self.simulations, tuning)
+
+        least = 1 if self.simulations else _POSITIONS_A_TASK  # that are worth a thread
+        share = -(-len(roots) // threads)
+        pieces = roots.split(int(np.clip(share, least, _POSITIONS_A_TASK)))
+        if len(pieces) < 2:
+            return work(roots)
+        with ThreadPoolExecutor(threads) as pool:
+            return Batch.cat(pool.map(work, pieces))

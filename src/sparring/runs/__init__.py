@@ -1,0 +1,1 @@
+"""What is stored: the run folder, its checkpoints, past networks, metrics and reports."""

@@ -1,0 +1,1 @@
+"""Progress on the terminal, and the `train` that shows it."""
