@@ -26,7 +26,7 @@ install: .venv/.installed
 
 # `make bench GROUP=search` measures one group of docs/performance.md.
 GROUPS := strength long-run games negotiation armada dialogue self-play playouts search \
-	serving crashes cluster interfaces data
+	serving crashes cluster interfaces data own-network gymnasium
 strength = connect_four.py $(DATA)/connect-four --minutes 1 + connect_four.py $(DATA)/connect-four
 long-run = connect_four.py $(DATA)/connect-four --minutes 1 5 --seeds 0 \
 	+ connect_four.py $(DATA)/connect-four --minutes 30 --seeds 0
@@ -42,6 +42,8 @@ crashes = kills.py $(DATA)/dialogue/dealornodeal
 cluster = cluster.py
 interfaces = interfaces.py $(DATA) --cold
 data = data_layer.py
+own-network = own_network.py
+gymnasium = maskable_ppo.py
 
 bench: $(if $(filter $(GROUP),$(GROUPS)),.venv-bench/.installed)
 	$(if $(filter $(GROUP),$(GROUPS)),,$(error Choose GROUP from: $(GROUPS)))

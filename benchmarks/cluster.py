@@ -22,7 +22,7 @@ from ray.cluster_utils import Cluster
 
 from sparring import train
 from sparring.learn.alphazero.selfplay import SelfPlaySettings, new_log, new_slots, roll_out
-from sparring.learn.cluster import EMBEDDED
+from sparring.learn.connecting import EMBEDDED
 from sparring.nets.mlp.quantization import integer_evaluator
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey

@@ -10,6 +10,7 @@ import psutil
 import pytest
 from conftest import TINY
 from isolation import NO_NAMESPACE, attempts_to_leave, is_isolated
+from test_own_networks import Plain
 from test_rules import HELPERS, RULES
 from test_training import after_iteration, learned
 
@@ -87,6 +88,14 @@ def test_an_embedded_cluster_is_private_and_outlives_a_worker(tmp_path, monkeypa
     assert listening
     assert all(ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in listening), listening
     assert not psutil.wait_procs(family(), timeout=30)[1]
+
+
+@pytest.mark.parametrize("learner", ["alphazero", "ppo"])
+def test_a_network_of_ones_own_learns_on_ray_as_on_threads(tmp_path, learner):
+    settings = {"learner": learner, "iterations": 2, "moves": 500, "network": Plain}
+    fixed("tic-tac-toe", tmp_path / "threads", **settings)
+    fixed("tic-tac-toe", tmp_path / "ray", "local", **settings)
+    assert learned(tmp_path / "ray") == learned(tmp_path / "threads")
 
 
 def test_on_two_nodes_ppo_is_as_on_threads_and_a_run_outlives_a_node(tmp_path, capsys):

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import isolation
 import pytest
@@ -35,6 +36,12 @@ def test_an_address_without_a_route_is_counted():
         Path(isolation.__file__).parent,
     )
     assert subprocess.check_output(command, cwd=folder, text=True) == "1\n"
+
+
+def test_a_local_cluster_is_refused_where_it_would_listen_on_the_network(sparring, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", SimpleNamespace(is_initialized=lambda: False))
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "1")
+    assert "Ray is loaded already" in sparring("train", "tic-tac-toe", "--ray", "local")[2]
 
 
 def test_a_device_that_is_not_there_is_named(sparring, monkeypatch, tmp_path):

@@ -1,19 +1,19 @@
 """A pool of Ray actors. They keep nothing but the compiled rules, so any can replace another."""
 
 import io
-import logging
-import os
 import pickle
 import socket
-import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
 
 from sparring.data import Batch
 from sparring.errors import SparringError
@@ -24,22 +24,6 @@ from sparring.rules.compiled import rules_of
 from sparring.rules.packing import pack_game, unpack_game
 from sparring.rules.playthroughs import find_difference, play_through, usual_count
 
-try:
-    import ray
-    from ray.exceptions import RayError, RayTaskError
-except ImportError:
-    raise SparringError('--ray needs the ray extra: pip install ".[ray]" in a clone.') from None
-
-EMBEDDED = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # which keeps it to loopback on any system
-    "RAY_worker_niceness": "0",  # or any other program starves the workers
-    # Ray asks the clouds' metadata addresses where it is, and has no switch for that. Its requests
-    # fail at a proxy without a host, before they look up a name or open a socket.
-    **dict.fromkeys(["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"], "http://"),
-    **dict.fromkeys(["no_proxy", "NO_PROXY"], "127.0.0.1,::1,localhost"),
-}
-_LOOPBACK = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
 _PATIENCE = 300  # seconds without any worker
 _ATTEMPTS = 5  # at a job or at starting a worker, in case that is what kills them
 
@@ -49,14 +33,10 @@ class RayPool(WorkerPool):
 
     in_process = False
 
-    def __init__(self, address: str, game: Game, threads: int, note: Callable[[str], None]) -> None:
+    def __init__(self, connection: ExitStack, game: Game, note: Callable[[str], None]) -> None:
+        """Closing it closes the `connection`."""
         self._game, self._note, self._closed = game, note, Event()
-        self._connection = ExitStack()
-        if not ray.is_initialized():  # otherwise the caller has its own, and keeps it
-            _connect(address, threads)
-            # Ray reports a lost node on standard output, which is for results.
-            self._connection.enter_context(redirect_stdout(sys.stderr))
-            self._connection.callback(ray.shutdown)
+        self._connection = connection
         super().__init__(int(min(max(ray.cluster_resources().get("CPU", 1), 1), MAX_THREADS)))
         hosts = {n["NodeManagerHostname"] for n in ray.nodes() if n["Resources"].get("CPU")}
         self.nearby = hosts == {socket.gethostname()}
@@ -163,42 +143,3 @@ class _JobUnpickler(pickle.Unpickler):
 
     def persistent_load(self, name: Any) -> Any:
         return self._game if name == "game" else rules_of(self._game)
-
-
-@contextmanager
-def _environment(values: dict[str, str]) -> Iterator[None]:
-    """For the processes that are started meanwhile."""
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            os.environ.pop(name, None)
-            os.environ.update({} if value is None else {name: value})
-
-
-def _connect(address: str, threads: int) -> None:
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-    if address == "local":
-        with _environment(EMBEDDED):
-            ray.init(
-                "local",
-                num_cpus=threads,
-                num_gpus=0,
-                include_dashboard=False,
-                _node_ip_address=_LOOPBACK,
-                **quiet,
-            )
-        return
-    try:
-        if address != "auto":  # Ray itself would keep trying for minutes
-            host, _, port = address.rpartition(":")
-            socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
-        ray.init(address, **quiet)
-    except (OSError, ValueError, OverflowError, RuntimeError, RayError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise SparringError(
-            f"Cannot join a Ray cluster at {address!r} ({cause}). Give HOST:PORT, auto or local."
-        ) from None

@@ -63,6 +63,7 @@ class GameLearner(Learner[SomeSettings]):
             self.monitor.note(f"Learning from {len(self.examples):,} recorded moves first.")
             imitate(self.networks, self.examples, self.settings, self.schedule, self.pool)
             self.examples = Batch()
+            self.progress.schedule_steps = 0  # the first games are few, so it warms up again
 
     def evaluate(self, deadline: Deadline) -> dict[str, Any]:
         player = self.player()

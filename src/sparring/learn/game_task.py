@@ -7,6 +7,7 @@ from typing import Any
 
 from sparring.errors import SparringError
 from sparring.games.loading import load_function
+from sparring.learn.connecting import ray_pool
 from sparring.learn.head_start import HeadStart
 from sparring.learn.learner import Context, Learner
 from sparring.learn.monitor import Monitor
@@ -52,10 +53,8 @@ class GameTask(Task):
 
     def worker_pool(self, threads: int, monitor: Monitor) -> WorkerPool:
         if self._ray is not None:
-            from sparring.learn.cluster import RayPool
-
             monitor.note("Starting the workers on Ray.")
-            return RayPool(self._ray, self.game, threads, monitor.note)
+            return ray_pool(self._ray, self.game, threads, monitor.note)
         # While one of a core's two threads waits for the GPU, the other searches.
         return super().worker_pool(threads * (1 if self._device == "cpu" else 2), monitor)
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from onnx import ModelProto
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -140,18 +141,7 @@ class CustomModel(TracedModel):
         """Traced once. Each new set of weights is then put into it by name."""
         module = Bounded(self._checked_module()).eval()
         with _blaming("cannot be traced to ONNX, which is how it is stored"), _quietly():
-            program = torch.onnx.export(
-                module,
-                (self._trial,),
-                input_names=[INPUT],
-                output_names=list(OUTPUTS),
-                dynamic_shapes=({0: torch.export.Dim("rows")},),
-                dynamo=True,
-                optimize=False,  # which would fold the weights into others
-                verbose=False,
-            )
-        assert program is not None
-        model = program.model_proto
+            model = _trace(module, self._trial)
         model.graph.name = GRAPH_NAME
         graph = stored_graph(model, weights_of(module))
         self._require_faithful(graph)
@@ -208,6 +198,25 @@ class UsersModel(CustomModel):
         if isinstance(self._network, nn.Module):  # as it is, so it may have been taught already
             return deepcopy(self._network)
         return self._network(self.game)
+
+
+def _trace(module: nn.Module, trial: Tensor) -> ModelProto:
+    """For any number of rows. The usual way is quick, but takes `len(rows)` for a constant."""
+    rows = ({0: torch.export.Dim.DYNAMIC},)
+    try:
+        program = torch.export.export(module, (trial,), dynamic_shapes=rows, strict=False)
+    except Exception:
+        program = torch.export.export(module, (trial,), dynamic_shapes=rows, strict=True)
+    # The exporter's own form of attention takes only four axes.
+    attention = torch.ops.aten.scaled_dot_product_attention.default
+    program = program.run_decompositions(
+        {attention: torch.export.default_decompositions()[attention]}
+    )
+    # Optimising it would fold the weights into others.
+    names: dict[str, Any] = {"input_names": [INPUT], "output_names": list(OUTPUTS)}
+    traced = torch.onnx.export(program, dynamo=True, optimize=False, verbose=False, **names)
+    assert traced is not None
+    return traced.model_proto
 
 
 def _put_channels_last(module: nn.Module, trial: Tensor) -> None:
