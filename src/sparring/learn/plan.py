@@ -41,12 +41,12 @@ class Task:
         raise NotImplementedError
 
 
-class Plan(NamedTuple):
+class RunPlan(NamedTuple):
     record: RunRecord
     settings: Settings
 
 
-def plan_run(run: Run, task: Task, asked: dict[str, Any], threads: int) -> Plan | None:
+def plan_run(run: Run, task: Task, asked: dict[str, Any], threads: int) -> RunPlan | None:
     """What the run is to be from now on, or None if it is finished."""
     if run.exists():
         task.require_same(run)
@@ -68,7 +68,7 @@ def plan_run(run: Run, task: Task, asked: dict[str, Any], threads: int) -> Plan 
     if progress.has_spent(new.budget):
         return None
     if new.budget == old.budget:
-        return Plan(record, old)
+        return RunPlan(record, old)
 
     unit, end = new.budget
     changes = new.model_dump(include=_BUDGET)
@@ -82,7 +82,7 @@ def _budget(asked: dict[str, Any], old: Settings) -> dict[str, Any]:
     return {"minutes": max(old.minutes, MINUTES), "iterations": old.iterations}
 
 
-def _with(record: RunRecord, asked: dict[str, Any], settings: Settings) -> Plan:
+def _with(record: RunRecord, asked: dict[str, Any], settings: Settings) -> RunPlan:
     values = settings.model_dump(exclude_none=True)
     given = {name: values[name] for name in asked if name not in _BUDGET}
-    return Plan(record.model_copy(update={"asked": given, "settings": values}), settings)
+    return RunPlan(record.model_copy(update={"asked": given, "settings": values}), settings)
