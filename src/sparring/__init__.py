@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sparring.apps.gym import GymEnv as GymEnv
+    from sparring.apps.gym import GymVectorEnv as GymVectorEnv
     from sparring.envs.batched import Env
     from sparring.errors import SparringError
     from sparring.games.loading import load_game
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from sparring.runs.export import export
     from sparring.terminal.front import train
 
+# Without GymEnv and GymVectorEnv, so that `from sparring import *` needs no extra.
 __all__ = [
     "CHANCE",
     "DEAL",
@@ -40,6 +43,8 @@ __all__ = [
 _HOMES = {
     "Agent": "learn.agent",
     "Env": "envs.batched",
+    "GymEnv": "apps.gym",
+    "GymVectorEnv": "apps.gym",
     "SparringError": "errors",
     "check": "learn.preflight",
     "export": "runs.export",
@@ -53,6 +58,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in __all__ and name not in _HOMES:
         raise AttributeError(f"module 'sparring' has no attribute {name!r}")
     return getattr(import_module(f"sparring.{_HOMES.get(name, 'rules')}"), name)

@@ -8,7 +8,9 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from sparring.errors import SparringError, unknown
+from sparring.envs.rendering import RENDER_MODES, checked_render_mode, render
+from sparring.envs.spaces import action_space, observation_space
+from sparring.errors import SparringError
 from sparring.games.loading import as_game
 from sparring.native.streams import new_streams
 from sparring.rules import Game, Position
@@ -16,21 +18,17 @@ from sparring.rules.compiled import rules_of
 from sparring.rules.packing import Portable
 from sparring.rules.survey import survey
 
-_RENDER_MODES = ["ansi", "human"]
-
 
 class PettingZooEnv(AECEnv):  # type: ignore[misc]
     """Seat n is `player_n`. Chance is played inside, and an illegal action raises an error."""
 
     def __init__(self, game: Game | str | Path, render_mode: str | None = None) -> None:
         super().__init__()
-        if render_mode not in (None, *_RENDER_MODES):
-            raise unknown("render mode", str(render_mode), _RENDER_MODES)
-        self.game, self.render_mode = as_game(game), render_mode
-        self.metadata = {"name": self.game.name, "render_modes": _RENDER_MODES}
+        self.game, self.render_mode = as_game(game), checked_render_mode(render_mode)
+        self.metadata = {"name": self.game.name, "render_modes": RENDER_MODES}
         self.possible_agents = [f"player_{seat}" for seat in range(self.game.seats)]
         self.observation_spaces = {name: self._observations() for name in self.possible_agents}
-        self.action_spaces = {name: self._actions() for name in self.possible_agents}
+        self.action_spaces = {name: action_space(self.game) for name in self.possible_agents}
         self._rules = rules_of(self.game)
         survey(self._rules)  # refuses a game in which no seat ever moves
         self._stream = new_streams(1, secrets.randbits(64))
@@ -94,9 +92,7 @@ class PettingZooEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def render(self) -> str | None:
-        if self.render_mode == "human":
-            print(self.position)
-        return str(self.position) if self.render_mode == "ansi" else None
+        return render(self.position, self.render_mode)
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -111,12 +107,8 @@ class PettingZooEnv(AECEnv):  # type: ignore[misc]
         self.agent_selection = self.possible_agents[max(position.mover, 0)]
 
     def _observations(self) -> Any:
-        largest, masks = np.finfo(np.float32).max, list(map(spaces.MultiBinary, self.game.parts))
+        masks = list(map(spaces.MultiBinary, self.game.parts))
         return spaces.Dict(
-            observation=spaces.Box(-largest, largest, self.game.observation_shape, np.float32),
+            observation=observation_space(self.game),
             action_mask=spaces.Tuple(masks) if masks[1:] else masks[0],
         )
-
-    def _actions(self) -> Any:
-        parts = self.game.parts
-        return spaces.MultiDiscrete(list(parts)) if parts[1:] else spaces.Discrete(parts[0])

@@ -27,7 +27,7 @@ from sparring.rules.calls import (
     random_move,
     step,
 )
-from sparring.rules.compiled import rules_of
+from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.packing import Portable
 from sparring.rules.survey import survey
 
@@ -91,6 +91,31 @@ def _choose(rules: Handle, legal: Array, stream: Array, actions: Array) -> None:
         actions[row] = random_move(rules, legal[row], stream)
 
 
+def require_room(game: Game, games: int) -> None:
+    most = memory_limit() // (8 * (game.observation_size + game.mask_size + game.words + 16))
+    if not 1 <= games <= most:
+        raise SparringError(f"An Env of {game.name} holds 1 to {most:,} games, not {games:,}.")
+
+
+def checked_actions(rules: Rules, actions: Any, legal: Array) -> Array:
+    """A caller's actions as numbers [games]. `legal` is [games, actions], or [actions] for one."""
+    given, parts, rows = to_numpy(actions), rules.game.parts, legal.shape[:-1]
+    shape = (*rows, len(parts)) if len(parts) > 1 else rows
+    if given.shape != shape or given.dtype.kind not in "iu":
+        raise SparringError(
+            f"Actions must be integers of shape {shape}, not {given.dtype} {given.shape}."
+        )
+    moves = given.astype(np.int64).reshape(-1, len(parts))
+    numbers = moves[:, 0]
+    if len(parts) > 1:
+        inside = ((moves >= 0) & (moves < parts)).all(axis=1)
+        numbers = np.where(inside, np.ravel_multi_index(tuple(moves.T), parts, "clip"), -1)
+    if (row := rules.find_illegal(np.atleast_2d(legal), numbers)) is not None:
+        action, where = (given[row], f"game {row}") if rows else (given, "this position")
+        raise SparringError(f"Action {action} is not legal in {where}.")
+    return numbers
+
+
 class Env:
     """`games` games at once. Chance is played inside, and a game that ends starts again.
 
@@ -102,9 +127,7 @@ class Env:
         self, game: Game | str | Path, games: int = 1, seed: int = 0, threads: int | None = None
     ) -> None:
         self.game = game = as_game(game)
-        most = memory_limit() // (8 * (game.observation_size + game.mask_size + game.words + 16))
-        if not 1 <= games <= most:
-            raise SparringError(f"An Env of {game.name} holds 1 to {most:,} games, not {games:,}.")
+        require_room(game, games)
         self._rules = rules_of(game)
         survey(self._rules)  # refuses a game in which no seat ever moves
         self._games = _Games(
@@ -141,19 +164,7 @@ class Env:
     def step(self, actions: Any) -> Batch:
         """Play `actions`, [games] or [games, parts]. If one is illegal, nothing changes."""
         self._require_started()
-        given, parts = to_numpy(actions), self.game.parts
-        shape = (len(self), len(parts))[: 1 + (len(parts) > 1)]
-        if given.shape != shape or given.dtype.kind not in "iu":
-            raise SparringError(
-                f"Actions must be integers of shape {shape}, not {given.dtype} {given.shape}."
-            )
-        actions = given.astype(np.int64)
-        if len(parts) > 1:
-            inside = ((actions >= 0) & (actions < parts)).all(axis=1)
-            actions = np.where(inside, np.ravel_multi_index(tuple(actions.T), parts, "clip"), -1)
-        if (row := self._rules.find_illegal(self._games.legal, actions)) is not None:
-            raise SparringError(f"Action {given[row]} is not legal in game {row}.")
-        return self._play(actions)
+        return self._play(checked_actions(self._rules, actions, self._games.legal))
 
     def random_actions(self) -> Array:
         """A legal action for each game."""
