@@ -27,13 +27,13 @@ def contest_points(played: Batch) -> Array:
     return points
 
 
-def elo_ratings(points: Array) -> tuple[Array, Array]:
-    """Ratings with a mean of 0, and their standard errors.
+def elo_ratings(points: Array, anchor: int | None = None) -> tuple[Array, Array]:
+    """Ratings and their standard errors, counted from their mean or from the `anchor`'s.
 
-    `points[a, b]` is what a took from b: 1 for a win and 0.5 for a draw. Every pair is given one
-    more draw, so that an agent that never lost still has a rating.
+    `points[a, b]` is what a took from b: 1 for a win and 0.5 for a draw. Every pair that met is
+    given one more draw, so that an agent that never lost still has a rating.
     """
-    points = points + 0.5 * (1 - np.eye(len(points)))
+    points = points + 0.5 * (points + points.T > 0)
     games, strengths = points + points.T, np.zeros(len(points))
     for _ in range(_NEWTON_STEPS):
         expected = 1 / (1 + np.exp(strengths - strengths[:, None]))
@@ -44,4 +44,9 @@ def elo_ratings(points: Array) -> tuple[Array, Array]:
         strengths += change / max(1, abs(change).max())
         if abs(change).max() < 1e-9:
             break
+    if anchor is not None:
+        differences = np.eye(len(points))
+        differences[:, anchor] -= 1
+        strengths = differences @ strengths
+        covariance = differences @ covariance @ differences.T
     return _ELO * strengths, _ELO * np.sqrt(np.diag(covariance))

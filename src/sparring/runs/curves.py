@@ -79,7 +79,12 @@ _CURVES = [
 
 
 def curves(metrics: Iterable[Line]) -> list[Curve]:
-    """Those that these metrics have points for."""
+    """Those that these metrics have points for, each fit to draw on one scale."""
+    return [piece for curve in whole_curves(metrics) for piece in _by_scale(curve)]
+
+
+def whole_curves(metrics: Iterable[Line]) -> list[Curve]:
+    """As `curves`, but a series is under the same title whatever its values are."""
     found = [Curve(title, meaning, {}) for title, meaning, _ in _CURVES]
     for line in metrics:
         for curve, (*_, read) in zip(found, _CURVES, strict=True):
@@ -89,7 +94,7 @@ def curves(metrics: Iterable[Line]) -> list[Curve]:
                     series.seconds.append(line["seconds"])
                     series.values.append(point[0] if isinstance(point, tuple) else point)
                     series.intervals += [point[1:]] if isinstance(point, tuple) else []
-    return [piece for curve in found if curve.series for piece in _by_scale(curve)]
+    return [curve for curve in found if curve.series]
 
 
 def _by_scale(curve: Curve) -> list[Curve]:

@@ -1,23 +1,23 @@
-"""A run as one self-contained HTML page, and its curves as a picture."""
+"""A run, or several, as one self-contained HTML page, and the curves as a picture."""
 
 import base64
 import io
 import textwrap
 from collections.abc import Sequence
 from html import escape
-from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sparring.errors import SparringError
 from sparring.files import replacing, require_replaceable
-from sparring.runs.curves import Curve, curves
+from sparring.runs.comparison import Comparison, required_metrics
+from sparring.runs.curves import curves
 from sparring.runs.folder import Run
+from sparring.runs.plots import draw_comparison, draw_run
+from sparring.runs.strength import Strength
+from sparring.runs.summaries import describe_comparison, describe_groups, describe_strength
 
-_COLUMNS = 3
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
 img { max-width: 100% } pre { overflow-x: auto }
@@ -30,25 +30,45 @@ class Section(NamedTuple):
     figure: Figure | None = None
 
 
-def write_report(run: Run, folder: Path, sections: Sequence[Section] = ()) -> list[Path]:
-    """Write report.html and report.png."""
-    record, metrics = run.record(), run.metrics()
-    if not metrics:
-        raise SparringError(f"{run.folder} has no metrics yet. Train it first.")
+def report_files(folder: Path) -> tuple[Path, Path]:
+    """The page and the picture. Raises if either would replace a file that is not ours."""
     page_file, picture_file = folder / "report.html", folder / "report.png"
     require_replaceable(page_file, _is_our_page)
     require_replaceable(picture_file, lambda path: is_our_picture(path) or _shows(page_file, path))
-    last, figure = metrics[-1], _draw_all(curves(metrics))
+    return page_file, picture_file
+
+
+def write_report(
+    run: Run, folder: Path, strength: Strength, sections: Sequence[Section] = ()
+) -> list[Path]:
+    record, metrics = run.record(), required_metrics(run)
+    last, figure = metrics[-1], draw_run(curves(metrics), strength)
     totals = f"{last['games']:,} episodes and {last['steps']:,} steps in {last['seconds']:.0f} s."
     settings = (
         f"{name}={value}" for name, value in (record.game.options | record.settings).items()
     )
     sections = [
         Section("Training", totals, figure),
+        Section("Past networks", describe_strength(strength)),
         *sections,
         Section("Options and settings", textwrap.fill(", ".join(settings), 100)),
     ]
-    title = escape(f"{record.game.name}: {run.folder.resolve().name}")
+    return _write(folder, f"{record.game.name}: {run.folder.resolve().name}", sections, figure)
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> list[Path]:
+    figure = draw_comparison(comparison.groups)
+    sections = [
+        Section("Final evaluation", describe_comparison(comparison)),
+        Section("Training", "", figure),
+        Section("Runs", describe_groups(comparison.groups)),
+    ]
+    return _write(folder, f"{', '.join(comparison.games)}: runs compared", sections, figure)
+
+
+def _write(folder: Path, title: str, sections: Sequence[Section], figure: Figure) -> list[Path]:
+    page_file, picture_file = report_files(folder)
+    title = escape(title)
     page = (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>'
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>'
@@ -92,25 +112,3 @@ def _html(section: Section) -> str:
         content = base64.b64encode(png(section.figure)).decode()
         picture = f'<img alt="{title}" src="data:image/png;base64,{content}">'
     return f"<h2>{title}</h2><pre>{escape(section.text)}</pre>{picture}"
-
-
-def _draw_all(found: list[Curve]) -> Figure:
-    rows = -(-len(found) // _COLUMNS)
-    figure = Figure(figsize=(4.4 * _COLUMNS, 3.4 * rows), layout="constrained")
-    for number, curve in enumerate(found, 1):
-        _draw(figure.add_subplot(rows, _COLUMNS, number), curve)
-    return figure
-
-
-def _draw(axes: Axes, curve: Curve) -> None:
-    for (name, series), style in zip(curve.series.items(), cycle(["-", "--", "-.", ":"])):
-        marker = "." if len(series.values) < 20 else ""
-        label = name.replace("$", r"\$")  # which would start a formula
-        [line] = axes.plot(series.seconds, series.values, style + marker, label=label)
-        if series.intervals:
-            lows, highs = zip(*series.intervals, strict=True)
-            axes.fill_between(series.seconds, lows, highs, color=line.get_color(), alpha=0.15)
-    axes.set_title(curve.title, loc="left", fontweight="bold", parse_math=False)
-    axes.set_xlabel(f"seconds\n{textwrap.fill(curve.meaning, 55)}", fontsize=9)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, fontsize=9)
