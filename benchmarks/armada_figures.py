@@ -34,6 +34,7 @@ from sparring.games.armada.ships import HUGE
 from sparring.games.loading import load_game
 from sparring.learn.agent import find_player
 from sparring.native.streams import new_streams
+from sparring.play.player import as_player
 from sparring.play.rollouts import play_games
 from sparring.rules.compiled import rules_of
 
@@ -72,8 +73,9 @@ def simulate(question: Scenario, player, games: int, deck: int) -> float:
     states = np.tile(start.state, (games, 1))
     start.game.records(states)["deck"] = deck
     streams = {"dice": new_streams(games, 0), "stream": new_streams(games, 1)}
+    decide = as_player(start.game, player).decide
     starts = Batch(streams, state=states, ply=np.zeros(games, int))
-    return (play_games(rules_of(start.game), player.decide, starts).scores[:, 0] > 0).mean()
+    return (play_games(rules_of(start.game), decide, starts).scores[:, 0] > 0).mean()
 
 
 def compare_decks(games: int = 200_000) -> None:
@@ -152,7 +154,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(arguments.run or name)
         if arguments.what == "lifetime":
-            train_lifetime(arguments.minutes, folder, settings={"pairs": "training"}, quiet=True)
+            train_lifetime(arguments.minutes, folder, settings={"pairs": "training"})
             model = LifetimeModel.load(folder)
             return print(f"Mean error over {len(rows):,} decisions: {mean_error(model, rows):.4f}")
         settings = JOUST | dict(text.split("=") for text in arguments.set)

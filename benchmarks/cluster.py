@@ -62,9 +62,9 @@ def describe_costs(run: Run) -> None:
     """What one worker makes, and what the learner has to do with it."""
     rules, weights, settings = rules_of(run.game()), run.weights(), run.record().settings
     evaluator = integer_evaluator(weights, 2, survey(rules).typical)
-    recipe = SelfPlaySettings(*(settings[name] for name in SelfPlaySettings._fields))
+    playing = SelfPlaySettings(*(settings[name] for name in SelfPlaySettings._fields))
     table = new_slots(rules, settings["slots"] // 2, 0), new_log(rules, 0)
-    rollout = roll_out(rules, evaluator, tuning_for(rules), recipe, 50_000, *table)
+    rollout = roll_out(rules, evaluator, tuning_for(rules), playing, 50_000, *table)
     made, lines = rollout.counts["positions"], run.metrics()
     print(f"A worker: {made / rollout.counts['seconds']:,.0f} positions/s")
     print(f"Weights out: {len(pickle.dumps(evaluator)):,} bytes an iteration")

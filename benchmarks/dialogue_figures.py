@@ -57,9 +57,7 @@ def compare_sorting(data: Path, folder: Path, epochs: int = 4) -> None:
     for sort in (True, False):
         out = folder / f"sort-{sort}"
         settings = {"sort": sort, "iterations": epochs, "moves": words}
-        done = train_dialogue(
-            data / "train.txt", data / "val.txt", out=out, settings=settings, quiet=True
-        )
+        done = train_dialogue(data / "train.txt", data / "val.txt", out=out, settings=settings)
         seconds = np.median([line["seconds_in"]["learning"] for line in Run(out).metrics()])
         print(f"sorted {sort}: {seconds:.1f} s an epoch, {done.evaluation}", flush=True)
 
@@ -85,9 +83,7 @@ def main() -> None:
         data, folder = arguments.data, Path(name)
         run = arguments.run or folder / "run"
         if "train" in arguments.parts:
-            done = train_dialogue(
-                data / "train.txt", data / "val.txt", arguments.minutes, run, quiet=True
-            )
+            done = train_dialogue(data / "train.txt", data / "val.txt", arguments.minutes, run)
             print(f"{done.games:,} dialogues: {done.evaluation}", flush=True)
         if "play" in arguments.parts:
             self_play(data, run, arguments.scenarios)

@@ -17,11 +17,11 @@ from sparring import Agent, Game, Position, load_game, match, train
 from sparring.data import Batch
 from sparring.learn.alphazero.in_flight import GamesInFlight
 from sparring.learn.alphazero.selfplay import SelfPlaySettings
-from sparring.learn.deadlines import Deadline
 from sparring.learn.workers import WorkerPool
 from sparring.nets.mlp.direct import DirectNetwork
 from sparring.nets.mlp.quantization import exact_evaluator, integer_evaluator
 from sparring.nets.weights import Weights
+from sparring.play.deadlines import Deadline
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
 from sparring.runs.folder import Run

@@ -14,13 +14,14 @@ from toys import DRAW, Choice, tree_game
 
 from sparring import Agent, Game, match, train
 from sparring.data import ReplayBuffer
-from sparring.learn import deadlines, learner, schedule, sizing
+from sparring.learn import learner, schedule, sizing
 from sparring.learn.alphazero import alphazero
 from sparring.learn.alphazero.defaults import AlphaZeroSettings
 from sparring.learn.ppo import ppo
 from sparring.learn.ppo.hyperparameters import PpoSettings
 from sparring.learn.training import Interrupted
 from sparring.nets.device import TorchEvaluator
+from sparring.play import deadlines
 from sparring.runs.folder import Run
 from sparring.search import Searcher
 

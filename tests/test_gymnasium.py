@@ -244,7 +244,7 @@ def test_an_opponent_that_fails_leaves_the_game_as_it_was():
     opponent = Fixed(4)
     env = GymEnv("tic-tac-toe", opponent, seat=0)
     env.reset()
-    with pytest.raises(SparringError, match="opponent in seat 1 chose an illegal move"):
+    with pytest.raises(SparringError, match="agent in seat 1 chose an illegal move"):
         env.step(4)
     assert env.action_masks().all()
     assert env.step(0)[0].sum() == 2

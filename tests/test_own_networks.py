@@ -85,7 +85,7 @@ def test_its_run_plays_without_the_file_or_torch_and_names_no_path(own):
     )
     assert subprocess.check_output([sys.executable, "-c", script, own], text=True) == "3 False\n"
     stored = [path.read_bytes() for path in own.rglob("*") if path.is_file()]
-    assert not [content for content in stored if b"net.py" in content]
+    assert not [content for content in stored if str(own.parent).encode() in content]
 
 
 def test_analysis_and_export_give_what_the_module_itself_does(own, tmp_path):

@@ -12,7 +12,6 @@ from conftest import ODD_NAME, TINY
 from toys import Choice, Die, tree_game
 
 from sparring import train
-from sparring.cli import outputs
 from sparring.games.loading import new_game
 from sparring.play.player import CertainPlayer
 from sparring.play.ratings import elo_ratings
@@ -27,8 +26,8 @@ from sparring.runs.strength import _estimate, measure_strength
 OLD_RUNS = Path(__file__).parent / "runs"
 
 
-def all_games(play, most):
-    return play(most, lambda fraction: None)
+def unwatched(fraction):
+    pass
 
 
 def report(sparring, *arguments):
@@ -96,7 +95,7 @@ def test_the_report_repeats_and_names_each_network(sparring, run):
     assert sparring("report", "run", "--threads", 2)[1] == printed
     assert "run@10" in printed
     assert "run@10" in (run.folder / "report.html").read_text()
-    [axes] = draw_run([], measure_strength(run, all_games)).axes
+    [axes] = draw_run([], measure_strength(run, unwatched)).axes
     assert [text.get_text() for text in axes.texts] == ["@1", "@10", "@20"]
 
 
@@ -123,14 +122,14 @@ def picking(seats, result):
 def test_a_game_of_many_seats_is_one_contest(seats):
     game = picking(seats, lambda picks: [0.7 if pick else -0.1 for pick in picks])
     for actions, elo in [((0, 1), 400 * math.log10(100.5 / 0.5)), ((1, 1), 0)]:
-        measure, (_, second) = _estimate(game, list(map(Picks, actions)), all_games, [])
+        measure, (_, second) = _estimate(game, list(map(Picks, actions)), unwatched, [])
         assert (measure, second.value, second.games) == ("elo", pytest.approx(elo), 100)
 
 
 @pytest.mark.parametrize("seats", [1, 3])
 def test_seats_without_an_opponent_get_their_mean_score(seats):
     game = picking(seats, lambda picks: [0.8 if all(picks) else -0.5] * seats)
-    measure, estimates = _estimate(game, [Picks(0), Picks(1)], all_games, [])
+    measure, estimates = _estimate(game, [Picks(0), Picks(1)], unwatched, [])
     assert measure == "mean_score"
     assert [each.value for each in estimates] == pytest.approx([0.25, 0.9])
 
@@ -139,15 +138,17 @@ def test_seats_without_an_opponent_get_their_mean_score(seats):
 def test_negotiation_has_elo_only_if_it_is_selfish(tmp_path, reward, measure):
     settings = {"reward": reward, "iterations": 2, "moves": 256, "width": 16}
     train("negotiation", out=tmp_path, settings=settings, quiet=True)
-    found = measure_strength(Run(tmp_path), all_games).as_json()
+    found = measure_strength(Run(tmp_path), unwatched).as_json()
     assert [point["iteration"] for point in found[measure]] == [1, 2]
 
 
 def test_costly_games_are_fewer_or_none_and_it_says_so(sparring, run, monkeypatch):
-    strength = measure_strength(run, lambda play, most: all_games(play, 3))
-    assert [network.estimate.games for network in strength.networks] == [12] * 3
-    assert "only 3 of 50 openings" in strength.notes[0]
-    monkeypatch.setattr(outputs, "_MATCH_SECONDS", -1)
+    with monkeypatch.context() as patch:
+        patch.setattr(strength.ElasticJob, "run", lambda job, play, seconds: play(3))
+        few = measure_strength(run, unwatched)
+    assert [network.estimate.games for network in few.networks] == [12] * 3
+    assert "only 3 of 50 openings" in few.notes[0]
+    monkeypatch.setattr(strength, "_MATCH_SECONDS", -1)
     [found] = report(sparring, "run")
     assert found["elo"] == []
     assert "take too long" in found["notes"][0]
@@ -172,7 +173,7 @@ def test_a_network_that_is_pruned_meanwhile_is_not_called_damaged(run, monkeypat
         return networks(game, iteration)
 
     monkeypatch.setattr(run, "networks", prune_first)
-    strength = measure_strength(run, all_games)
+    strength = measure_strength(run, unwatched)
     assert ([network.iteration for network in strength.networks], strength.notes) == ([1, 20], [])
 
 

@@ -11,8 +11,8 @@ from sparring.data import Batch, ReplayBuffer
 from sparring.learn.alphazero.in_flight import GamesInFlight
 from sparring.learn.alphazero.selfplay import SelfPlaySettings
 from sparring.learn.alphazero.window import ReplayWindow
-from sparring.learn.deadlines import Deadline
 from sparring.learn.workers import WorkerPool
+from sparring.play.deadlines import Deadline
 from sparring.rules.compiled import rules_of
 from sparring.search import Tuning
 

@@ -52,7 +52,7 @@ def files(tmp_path_factory):
 @pytest.fixture(scope="module")
 def trained(files):
     out, settings = files[0].with_name("run"), SMALL | {"iterations": 40, "learning_rate": 0.01}
-    return out, train_dialogue(*files, out=out, settings=settings, quiet=True).evaluation
+    return out, train_dialogue(*files, out=out, settings=settings).evaluation
 
 
 def test_perplexity_reaches_that_of_the_language_and_is_counted_by_all_the_words(trained, files):
@@ -111,9 +111,7 @@ def test_a_run_resumes_exactly_is_reported_and_keeps_to_its_corpus(
 ):
     def run(name, training=files[0]):
         settings = SMALL | {"iterations": 4}
-        return train_dialogue(
-            training, files[1], out=tmp_path / name, settings=settings, threads=2, quiet=True
-        )
+        return train_dialogue(training, files[1], out=tmp_path / name, settings=settings, threads=2)
 
     run("whole")
     after_iteration(monkeypatch, 2, lambda: os.kill(os.getpid(), signal.SIGINT))

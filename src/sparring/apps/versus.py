@@ -18,6 +18,7 @@ from sparring.errors import SparringError
 from sparring.learn.agent import AgentLike, find_player
 from sparring.native import Array
 from sparring.play.player import Player
+from sparring.play.rollouts import play_games
 from sparring.play.seating import Seating
 from sparring.rules import Game, Position
 from sparring.rules.adapters import OVER
@@ -113,12 +114,9 @@ class Versus:
 
     def outcomes(self) -> tuple[Array, Array, Array]:
         """The learner's reward, whether the rules ended the game, and whether `max_length` did."""
-        games, over = self._games, self.over
-        rewards = self._started_turns().scores[games.game, games.seat]
-        truncated = over & (games.ply >= self.game.max_length)
-        if truncated.any():
-            truncated &= self.rules.inspect(games.state).mover != OVER
-        return rewards, over & ~truncated, truncated
+        games, turns = self._games, self._started_turns()
+        rewards = turns.scores[games.game, games.seat]
+        return rewards, self.over & ~turns.cut_short, turns.cut_short.copy()
 
     def position(self, row: int) -> Position:
         self._started_turns()
@@ -134,7 +132,8 @@ class Versus:
     def step(self, actions: Array, rngs: Sequence[np.random.Generator]) -> None:
         """Play checked actions. A game that is over starts again instead."""
         games, over = Batch.cat([self._games]), self.over
-        self._play(games, ~over, actions[~over])
+        games.state[~over] = self.rules.step(games.state[~over], actions[~over])
+        games.ply[~over] += 1
         self._advance(games, over, rngs)
 
     def _started_turns(self) -> Batch:
@@ -165,27 +164,12 @@ class Versus:
         games.seating[rows] = self._seatings[games.seat[rows]]
 
     def _play_others(self, games: Batch) -> Batch:
-        """On to the learner's turn or the end, in place. Returns `Rules.inspect` of there."""
-        rules = self.rules
+        """On to the learner's turn or the end, in place. Returns `inspect` and `cut_short`."""
         seating = Seating(self.game, [opponent.player for opponent in self._opponents])
-        while True:
-            rules.play_chance(games.state, games.ply, games.dice)
-            found = rules.inspect(games.state, games.ply)
-            due = (found.mover != OVER) & (found.mover != games.seat)
-            if not due.any():
-                return found
-            turns = Batch(games[due], mover=found.mover[due], legal=found.legal[due])
-            actions = seating.decide(turns).action
-            if (row := rules.find_illegal(turns.legal, actions)) is not None:
-                raise SparringError(
-                    f"The opponent in seat {turns.mover[row]} chose an illegal move."
-                )
-            games.stream[due] = turns.stream
-            self._play(games, due, actions)
-
-    def _play(self, games: Batch, which: Array, actions: Array) -> None:
-        games.state[which] = self.rules.step(games.state[which], actions)
-        games.ply[which] += 1
+        paused = play_games(self.rules, seating.decide, games, pause_at=games.seat)
+        for name in ("state", "ply", "dice", "stream"):
+            games[name] = paused[name]
+        return Batch(self.rules.inspect(games.state, games.ply), cut_short=paused.cut_short)
 
 
 def _allowed_seats(game: Game, seat: int | None) -> Array:

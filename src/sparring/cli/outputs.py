@@ -2,9 +2,8 @@
 
 import json
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -12,12 +11,6 @@ from sparring.cli.shared import AsJson, RulesFile, RunFolder, Threads, show
 
 if TYPE_CHECKING:
     from sparring.runs.report import Section
-    from sparring.runs.strength import Matches
-    from sparring.terminal.display import Display
-
-Result = TypeVar("Result")
-
-_MATCH_SECONDS = 30.0  # far more than a usual game needs, so that its report repeats exactly
 
 
 def export(
@@ -70,29 +63,13 @@ def _report_run(path: Path, out: Path | None, rules: Path | None, as_json: bool)
     folder = out or run.folder
     report_files(folder)  # refuse now, and not after the games
     with announcing_compilation(), Display() as display:
-        strength = measure_strength(run, partial(_play_in_time, display), rules)
+        strength = measure_strength(run, display.show, rules)
         is_negotiation = game.built_in and game.name == "negotiation"
         evidence, sections = _test_messages(path) if is_negotiation else ({}, [])
         files = list(map(str, write_report(run, folder, strength, sections)))
     record = {"evaluation": evaluation, **evidence, **strength.as_json(), "files": files}
     lines = [describe_evaluation(evaluation), *(section.text for section in sections[:1])]
     show(as_json, record, "\n".join([*lines, describe_strength(strength), _wrote(files)]))
-
-
-def _play_in_time(display: "Display", play: "Matches[Result]", most: int) -> "Result | None":
-    """The `Allowance` of a report: by the clock, and with the games' progress on show."""
-    from sparring.learn.deadlines import Deadline, ElasticJob
-
-    deadline = Deadline(_MATCH_SECONDS)
-
-    def play_openings(openings: int) -> Result:
-        def on_progress(fraction: float) -> None:
-            deadline.enforce()
-            display.show(fraction * openings / most, "Playing the past networks")
-
-        return play(openings, on_progress)
-
-    return ElasticJob(most).run(play_openings, _MATCH_SECONDS)
 
 
 def _test_messages(run: Path) -> tuple[dict[str, Any], list["Section"]]:

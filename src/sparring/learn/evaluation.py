@@ -9,9 +9,9 @@ import numpy as np
 from sparring.data import Batch
 from sparring.data.archive import open_archive, save_archive
 from sparring.learn.agent import Agent, Player, find_player
-from sparring.learn.deadlines import Deadline, ElasticJob
 from sparring.native import Array
 from sparring.native.streams import hash_rows, new_streams
+from sparring.play.deadlines import Deadline, ElasticJob
 from sparring.play.matches import MatchResult, play_match
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of

@@ -3,7 +3,6 @@
 from typing import Any, ClassVar, TypeVar
 
 from sparring.data import Batch
-from sparring.learn.deadlines import Deadline
 from sparring.learn.evaluation import Evaluation
 from sparring.learn.imitation import imitate
 from sparring.learn.learner import Context, Learner
@@ -11,6 +10,7 @@ from sparring.learn.sizing import GameSettings
 from sparring.nets.model import Model
 from sparring.nets.seats import SeatNetworks
 from sparring.nets.weights import Weights, split_seats
+from sparring.play.deadlines import Deadline
 from sparring.play.network import player_of
 from sparring.play.player import Player
 from sparring.rules.compiled import rules_of

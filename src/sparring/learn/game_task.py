@@ -41,6 +41,14 @@ class GameTask(Task):
     def require_same(self, run: Run) -> None:
         run.game(self.game)
 
+    def origins(self) -> dict[str, str]:
+        """Only the last part of a path, since a run may be given to others."""
+        origins = {"from": Path(self._start.source).name} if self._start else {}
+        if self._network is not None:
+            name = getattr(self._network, "name", None) or getattr(self._network, "__name__", OWN)
+            origins["network"] = f"{name} of {self._own_model.cost.weights:,} weights"
+        return origins
+
     def choose_settings(self, threads: int, asked: dict[str, Any]) -> GameSettings:
         inherited: Mapping[str, Any] = self._start.settings if self._start else {}
         usual = self.game.settings.get("learner", "ppo" if obstacle(self.game) else "alphazero")

@@ -6,11 +6,11 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from sparring.learn.deadlines import Deadline
 from sparring.learn.monitor import Monitor
 from sparring.learn.schedule import Schedule
 from sparring.learn.settings import Settings
 from sparring.learn.workers import WorkerPool
+from sparring.play.deadlines import Deadline
 from sparring.runs.checkpoint import Stored
 from sparring.runs.folder import Run
 from sparring.runs.progress import Progress

@@ -30,6 +30,10 @@ class Task:
             what = "other data or options than these" if theirs.name == ours.name else theirs.name
             raise SparringError(f"{run.folder} is a run of {what}. Choose another --out.")
 
+    def origins(self) -> dict[str, str]:
+        """See `RunRecord`."""
+        return {}
+
     def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings:
         raise NotImplementedError
 
@@ -52,7 +56,11 @@ def plan_run(run: Run, task: Task, asked: dict[str, Any], threads: int) -> RunPl
         task.require_same(run)
     if not run.checkpoints():  # nothing has been learned, so nothing is fixed yet
         settings = task.choose_settings(threads, {"minutes": MINUTES, **asked})
-        return _with(RunRecord(game=task.record, asked={}, settings={}), asked, settings)
+        return _with(
+            RunRecord(game=task.record, asked={}, settings={}, origins=task.origins()),
+            asked,
+            settings,
+        )
 
     record, progress = run.record(), run.progress()
     game = record.game.model_copy(update={"code": task.record.code})  # it plays alike

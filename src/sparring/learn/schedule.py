@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event
 
-from sparring.learn.deadlines import Deadline
 from sparring.learn.settings import Settings
+from sparring.play.deadlines import Deadline
 from sparring.runs.progress import Progress
 
 _WARM_UP_STEPS = 30

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from functools import cached_property
 from typing import Any, ClassVar
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -40,7 +41,9 @@ class Bounded(nn.Module):
         self.inner = inner
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        logits, values = self.inner(observations)
+        # The built-in `len` would fix the number of rows at that of the trial.
+        with patch("builtins.len", _length):
+            logits, values = self.inner(observations)
         return logits, values.clamp(-1, 1)
 
 
@@ -200,13 +203,14 @@ class UsersModel(CustomModel):
         return self._network(self.game)
 
 
+def _length(sized: Any, built_in: Callable[[Any], int] = len) -> int:
+    return sized.shape[0] if isinstance(sized, Tensor) else built_in(sized)
+
+
 def _trace(module: nn.Module, trial: Tensor) -> ModelProto:
-    """For any number of rows. The usual way is quick, but takes `len(rows)` for a constant."""
+    """For any number of rows."""
     rows = ({0: torch.export.Dim.DYNAMIC},)
-    try:
-        program = torch.export.export(module, (trial,), dynamic_shapes=rows, strict=False)
-    except Exception:
-        program = torch.export.export(module, (trial,), dynamic_shapes=rows, strict=True)
+    program = torch.export.export(module, (trial,), dynamic_shapes=rows, strict=False)
     # The exporter's own form of attention takes only four axes.
     attention = torch.ops.aten.scaled_dot_product_attention.default
     program = program.run_decompositions(

@@ -7,8 +7,11 @@ import numpy as np
 
 from sparring.data import Batch, Sieve
 from sparring.errors import SparringError
+from sparring.native import Array
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
+
+_MOVING = ("state", "ply", "stream", "dice")
 
 # Is shown the games that are still going, and then what is about to be played in them.
 Observer: TypeAlias = Callable[[Batch, Batch], object]
@@ -20,35 +23,39 @@ def play_games(
     starts: Batch,
     on_move: Observer = lambda turns, decisions: None,
     on_chance: Observer | None = None,
+    pause_at: Array | None = None,
 ) -> Batch:
-    """Play each of `starts` to its end. Returns its last `state`, its `scores` and `cut_short`.
+    """Play each of `starts` to its end, or until the seat that `pause_at` [games] names is to move.
 
     A start has `state`, `ply` and `stream`, which chance draws from too unless there is `dice`.
     `decide` gets those and any other fields, with `game` (the start's row), `mover` and `legal`.
+    Returns those first fields as the games left them, with `scores` and `cut_short`.
     """
     games, sieve = Batch.cat([starts]), Sieve(len(starts))
     games.game = np.arange(len(games))
-    ends = Batch(state=np.empty_like(games.state), ply=np.empty_like(games.ply))
+    ends = Batch({name: games[name].copy() for name in _MOVING if name in games})
     scores = np.empty((len(games), rules.game.seats))
     while True:
         _play_chance(rules, games, on_chance)
         found = rules.inspect(games.state, games.ply)
         sieve.mark_dead(found.mover == OVER)
-        sieve.set_dead(ends.state, games.state)
-        sieve.set_dead(ends.ply, games.ply)
+        if pause_at is not None:
+            sieve.mark_dead(found.mover == pause_at[games.game])
+        for name, field in ends.items():
+            sieve.set_dead(field, games[name])
         sieve.set_dead(scores, found.scores)
         games, movers, legal = sieve.compact(games, found.mover, found.legal)
         if not games:
             break
         turns = Batch(games, mover=movers, legal=legal)
         decisions = decide(turns)
-        if rules.find_illegal(legal, decisions.action) is not None:
-            raise SparringError("An agent chose an illegal move.")
+        if (row := rules.find_illegal(legal, decisions.action)) is not None:
+            raise SparringError(f"The agent in seat {movers[row]} chose an illegal move.")
         on_move(turns, decisions)
         games.state, games.ply = rules.step(games.state, decisions.action), games.ply + 1
     cut_short = ends.ply >= rules.game.max_length
     cut_short[cut_short] = rules.inspect(ends.state[cut_short]).mover != OVER
-    return Batch(state=ends.state, scores=scores, cut_short=cut_short)
+    return Batch(ends, scores=scores, cut_short=cut_short)
 
 
 def _play_chance(rules: Rules, games: Batch, on_chance: Observer | None) -> None:

@@ -40,6 +40,9 @@ class RunRecord(BaseModel):
     game: GameRecord
     asked: dict[str, Any]  # the settings that the user gave
     settings: dict[str, Any]  # all of them
+    origins: dict[
+        str, str
+    ] = {}  # names for people, of its own `network` and what it started `from`
 
     @property
     def is_of_a_game(self) -> bool:

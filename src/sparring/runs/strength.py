@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations, islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.native import Array
 from sparring.native.streams import new_streams
+from sparring.play.deadlines import Deadline, ElasticJob
 from sparring.play.matches import MatchResult, play_match, play_seatings
 from sparring.play.network import player_of
 from sparring.play.player import Player
@@ -25,17 +26,12 @@ from sparring.rules.survey import GAMES, PLIES
 from sparring.runs.folder import Run
 
 _OPENINGS_A_PAIR, _OPENINGS_ALONE = 50, 250
+_MATCH_SECONDS = 30.0  # far more than a usual game needs, so that its report repeats exactly
 
 Result = TypeVar("Result")
 OnProgress: TypeAlias = Callable[[float], None]
 Matches: TypeAlias = Callable[[int, OnProgress], Result]  # played from so many openings
 Measure: TypeAlias = Literal["elo", "mean_score"]
-
-
-class Allowance(Protocol):
-    """Plays from the `most` openings, or from as many as it can afford. None if it affords none."""
-
-    def __call__(self, play: Matches[Result], most: int, /) -> Result | None: ...
 
 
 class Estimate(NamedTuple):
@@ -65,7 +61,7 @@ class Strength:
         return {"elo": [], "mean_score": [], self.measure: points, "notes": self.notes}
 
 
-def measure_strength(run: Run, allowance: Allowance, rules: Path | None = None) -> Strength:
+def measure_strength(run: Run, on_progress: OnProgress, rules: Path | None = None) -> Strength:
     """What stands in the way becomes a note, unless it is the `rules` that were given."""
     given = run.game(rules) if rules else None
     notes: list[str] = []
@@ -75,7 +71,7 @@ def measure_strength(run: Run, allowance: Allowance, rules: Path | None = None) 
         game = given or run.game()
         players = _load_players(run, game, notes)
         _warm_up(game, next(iter(players.values())))
-        measure, estimates = _estimate(game, list(players.values()), allowance, notes)
+        measure, estimates = _estimate(game, list(players.values()), on_progress, notes)
     except SparringError as error:
         return Strength(notes=[*notes, f"No Elo: {error}"])
     networks = _with_seconds(run, dict(zip(players, estimates, strict=True)))
@@ -132,26 +128,37 @@ def _with_seconds(run: Run, estimates: dict[int, Estimate]) -> list[PastNetwork]
 
 
 def _estimate(
-    game: Game, players: Sequence[Player], allowance: Allowance, notes: list[str]
+    game: Game, players: Sequence[Player], on_progress: OnProgress, notes: list[str]
 ) -> tuple[Measure, list[Estimate]]:
     """A game does not declare that its seats share their result, so play has to show it."""
     if not _random_results_differ(game):
         matches, shortfall = _afford(
-            allowance, partial(_play_alone, game, players), _OPENINGS_ALONE
+            on_progress, partial(_play_alone, game, players), _OPENINGS_ALONE
         )
         if game.seats == 1 or _results_are_shared(matches):
             notes += shortfall
             return "mean_score", [_mean_score(match, game.seats) for match in matches]
     if len(players) < 2:
         raise SparringError("it takes two past networks, and there is one.")
-    contests, shortfall = _afford(allowance, partial(_play_pairs, game, players), _OPENINGS_A_PAIR)
+    contests, shortfall = _afford(
+        on_progress, partial(_play_pairs, game, players), _OPENINGS_A_PAIR
+    )
     notes += shortfall
     return "elo", _ratings(contests)
 
 
-def _afford(allowance: Allowance, play: Matches[Result], most: int) -> tuple[Result, list[str]]:
+def _afford(on_progress: OnProgress, play: Matches[Result], most: int) -> tuple[Result, list[str]]:
     """With a note if that is fewer games than were wanted."""
-    counted = allowance(lambda count, on_progress: (count, play(count, on_progress)), most)
+    deadline = Deadline(_MATCH_SECONDS)
+
+    def play_openings(count: int) -> tuple[int, Result]:
+        def in_time(fraction: float) -> None:
+            deadline.enforce()
+            on_progress(fraction * count / most)
+
+        return count, play(count, in_time)
+
+    counted = ElasticJob(most).run(play_openings, _MATCH_SECONDS)
     if counted is None:
         raise SparringError("the games take too long. `sparring match` has no limit of time.")
     count, result = counted

@@ -21,8 +21,7 @@ class Traits(NamedTuple):
         settings.pop("seed", None)
         if "iterations" in settings:  # which take the place of the clock
             settings.pop("minutes", None)
-        if file := record.noted("networks"):  # the setting only says that it is the user's own
-            settings["network"] = file
+        settings |= record.origins
         return Traits(record.game.name, record.game.options | _digest(record), settings, finished)
 
 

@@ -19,7 +19,6 @@ from sparring.data import Batch, ReplayBuffer
 from sparring.errors import SparringError
 from sparring.games.loading import load_game
 from sparring.learn.agent import Agent, Player, find_player, names_a_bot
-from sparring.learn.deadlines import Deadline, ElasticJob
 from sparring.learn.gradients import gradient_step
 from sparring.learn.learner import Context, Learner
 from sparring.learn.loop import fit
@@ -30,6 +29,7 @@ from sparring.machine import thread_count
 from sparring.nets.mlp.module import Mlp
 from sparring.nets.mlp.shape import Shape
 from sparring.nets.optimizer import Optimizer
+from sparring.play.deadlines import Deadline, ElasticJob
 from sparring.rules import Game
 from sparring.runs.checkpoint import NETWORK, OPTIMIZER, Stored, stored_weights
 from sparring.runs.folder import Run, find_network

@@ -20,11 +20,11 @@ from sparring.apps.dialogue.vocabulary import build_vocabulary
 from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.files import replacing
-from sparring.learn.deadlines import Deadline
 from sparring.learn.gradients import gradient_step
 from sparring.learn.learner import Context, Learner
 from sparring.nets.optimizer import Optimizer
 from sparring.nets.tensors import load_weights, weights_of
+from sparring.play.deadlines import Deadline
 from sparring.runs.checkpoint import NETWORK, OPTIMIZER, Stored, read_weights, stored_weights
 from sparring.runs.folder import Run
 from sparring.runs.integrity import reading

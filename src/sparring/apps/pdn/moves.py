@@ -40,7 +40,7 @@ def replay(game: Game, record: WrittenGame) -> Replay:
     if written.moves or not written.fault or game.name != "checkers":
         return written
     tagged = bool(tagged_variants(record))
-    if not tagged and any(isinstance(item, Setup) for item in record.course):
+    if not tagged and any(isinstance(item, Setup) for item in record.played):
         return written  # turned, a man's step backwards would pass for a move
     from_black = _replay(game, record, turn=True)
     if not from_black.moves:
@@ -54,7 +54,7 @@ def replay(game: Game, record: WrittenGame) -> Replay:
 def _replay(game: Game, record: WrittenGame, turn: bool) -> Replay:
     """A capture given by its ends may have several routes: all are kept until later moves tell."""
     readings, certain, fault = [_Reading(Position.read(game))], 0, record.fault
-    for item in record.course:
+    for item in record.played:
         try:
             if isinstance(item, Setup):
                 readings = _after_setup(readings[0], _turned_fen(item.fen) if turn else item.fen)

@@ -91,7 +91,7 @@ class WrittenGame:
         return self.tags.get("result") or self.ending or "*"
 
     @property
-    def course(self) -> list[Move | Setup]:
+    def played(self) -> list[Move | Setup]:
         """The main line, after any set-up that the FEN tag gives."""
         fen = self.tags.get("fen", "")
         return [Setup(fen, self.line), *self.main_line] if fen.strip("?") else self.main_line

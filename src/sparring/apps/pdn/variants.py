@@ -41,7 +41,7 @@ def other_variant(game: Game, record: WrittenGame) -> str | None:
     """The name of the game that this record is of, if it is not `game`."""
     if named := tagged_variants(record):
         return next((f"{name} ({tag})" for name, tag in named if name != game.name), None)
-    written = (item.text if isinstance(item, Move) else item.fen for item in record.course)
+    written = (item.text if isinstance(item, Move) else item.fen for item in record.played)
     squares = re.findall(r"\d+", " ".join(written))
     # One square beyond 32 may be a slip of the pen.
     return _NAMES["20"] if sum(int(square[:3]) > 32 for square in squares) > 2 else None

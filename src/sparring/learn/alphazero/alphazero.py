@@ -18,7 +18,6 @@ from sparring.learn.alphazero.defaults import AlphaZeroSettings
 from sparring.learn.alphazero.in_flight import GamesInFlight
 from sparring.learn.alphazero.selfplay import SelfPlaySettings, new_log
 from sparring.learn.alphazero.window import ReplayWindow
-from sparring.learn.deadlines import Deadline
 from sparring.learn.game_learner import GameLearner
 from sparring.learn.gradients import gradient_step, policy_loss, value_loss
 from sparring.learn.learner import Context
@@ -28,6 +27,7 @@ from sparring.nets.model import BatchNetwork, Model
 from sparring.nets.optimizer import Decays, Optimizer
 from sparring.nets.seats import SeatNetworks
 from sparring.nets.weights import Weights
+from sparring.play.deadlines import Deadline
 from sparring.rules.survey import survey
 from sparring.runs.checkpoint import OPTIMIZER, Stored, stored_weights
 from sparring.search import tuning_for

@@ -18,8 +18,8 @@ from sparring.learn.alphazero.selfplay import (
     new_slots,
     roll_out,
 )
-from sparring.learn.deadlines import Deadline
 from sparring.learn.workers import WorkerPool
+from sparring.play.deadlines import Deadline
 from sparring.rules.compiled import Rules
 from sparring.search import Evaluator, Tuning
 

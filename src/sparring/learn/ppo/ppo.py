@@ -12,7 +12,6 @@ import torch
 from torch import Tensor, nn
 
 from sparring.data import Batch
-from sparring.learn.deadlines import Deadline, ElasticJob, OutOfTimeError
 from sparring.learn.game_learner import GameLearner
 from sparring.learn.gradients import gradient_step, value_loss
 from sparring.learn.learner import Context
@@ -29,6 +28,7 @@ from sparring.nets.optimizer import Optimizer
 from sparring.nets.seats import SeatNetworks
 from sparring.nets.tensors import load_weights, weights_of
 from sparring.play.choices import forcing_noise
+from sparring.play.deadlines import Deadline, ElasticJob, OutOfTimeError
 from sparring.play.network import NetworkPlayer
 from sparring.rules.plain import run_rule
 from sparring.rules.survey import survey
