@@ -22,7 +22,14 @@ import onnxruntime
 import torch
 
 from sparring import Game, load_game, match, train
+from sparring.learn.alphazero.in_flight import GamesInFlight
+from sparring.learn.alphazero.selfplay import SelfPlaySettings
+from sparring.learn.workers import WorkerPool
+from sparring.nets.custom import UsersModel
+from sparring.play.deadlines import Deadline
+from sparring.rules.compiled import rules_of
 from sparring.runs.folder import Run
+from sparring.search import tuning_for
 
 ROWS = (32, 64, 192, 512)
 
@@ -59,7 +66,22 @@ def rates_alone(game: Game, folder: Path) -> Iterator[tuple[float, str]]:
         yield found, f"{kind}, {layout}, {rows} rows"
 
 
-def rate_in_self_play(run: Run) -> float:
+def rate_of_self_play(game: Game, run: Run) -> float:
+    """On one core with the other idle, as the module alone is timed."""
+    torch.set_num_threads(1)
+    model, rules = UsersModel(game, convolutional.network), rules_of(game)
+    evaluator = model.batch_evaluator(run.weights(), run.metrics()[-1]["precision"])
+    settings = run.record().settings
+    playing = SelfPlaySettings._make(settings[name] for name in SelfPlaySettings._fields)
+    games, rates = GamesInFlight(rules, settings["slots"] // 2, seed=0), []
+    with WorkerPool(1, lambda: torch.set_num_threads(1)) as pool:
+        for _ in range(4):
+            _, counts = games.play(evaluator, tuning_for(rules), playing, 10**5, pool, Deadline(1))
+            rates.append(counts["evaluations"] / counts["seconds"])
+    return statistics.median(rates[1:])
+
+
+def rate_in_training(run: Run) -> float:
     """Evaluations for each second that a core spent in self-play, in the run's second half."""
     lines = run.metrics()
     later = np.arange(len(lines) // 2, len(lines))
@@ -72,17 +94,17 @@ def rate_in_self_play(run: Run) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    game, rates = load_game("connect-four"), []
+    game = load_game("connect-four")
+    print("| Seed | Against mcts:200 | Self-play | While learning | The module alone | Ratios |")
     with tempfile.TemporaryDirectory() as folder:
         for seed in parser.parse_args().seeds:
             run, file = Run(f"{folder}/{seed}"), convolutional.__file__
             training = train(game, 1, run.folder, seed=seed, threads=2, network=file, quiet=True)
             score = match(game, [training.agent(), "mcts:200"], 200).scores[0]
-            rates.append(rate_in_self_play(run))
-            precision = run.metrics()[-1]["precision"]
-            print(f"Seed {seed}: {score:.1%}; {rates[-1]:,.0f} evaluations/s in {precision}")
-        best, how = max(rates_alone(game, Path(folder)))
-    print(f"Alone: {best:,.0f} ({how}). Ratio: {statistics.median(rates) / best:.2f}")
+            ours, learning = rate_of_self_play(game, run), rate_in_training(run)
+            best, how = max(rates_alone(game, Path(folder)))
+            rates = f"{ours:,.0f} | {learning:,.0f} | {best:,.0f} ({how})"
+            print(f"| {seed} | {score:.1%} | {rates} | {ours / best:.2f}, {learning / best:.2f} |")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import convolutional
 import numpy as np
 import onnx
 import pytest
@@ -20,6 +21,9 @@ from toys import nim
 
 from sparring import Agent, Position, SparringError, export, load_game, match, train
 from sparring.learn.training import Interrupted
+from sparring.nets.custom import UsersModel
+from sparring.rules.compiled import rules_of
+from sparring.rules.survey import survey
 from sparring.runs.folder import Run
 
 EVERY_LAYER = """
@@ -104,6 +108,21 @@ def test_analysis_and_export_give_what_the_module_itself_does(own, tmp_path):
     assert exported[0] == pytest.approx(logits, abs=1e-3)
     assert exported[1] == pytest.approx(values, abs=1e-3)
     assert Agent.load(own, 0).analyze(position).value == pytest.approx(values[0, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["every layer", "convolutional"])
+def test_bfloat16_self_play_evaluates_the_same_function(name):
+    definitions, game = {}, load_game("tic-tac-toe")
+    exec(EVERY_LAYER, definitions)
+    model = UsersModel(
+        game, (definitions if name == "every layer" else vars(convolutional))["network"]
+    )
+    module, seen = model.new_module(0), survey(rules_of(game)).observations
+    for _ in range(20):  # so that its normalisation has statistics to fold
+        module(torch.from_numpy(seen))
+    exact, rough = (model.batch_evaluator(model.weights(module), p)(seen) for p in ("fp32", "bf16"))
+    for ours, theirs in zip(rough, exact, strict=True):
+        assert ours == pytest.approx(theirs, abs=0.05 * np.ptp(theirs))
 
 
 def test_training_on_needs_the_code(own, sparring):

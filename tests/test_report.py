@@ -15,6 +15,7 @@ from sparring import train
 from sparring.games.loading import new_game
 from sparring.play.player import CertainPlayer
 from sparring.play.ratings import elo_ratings
+from sparring.runs import strength
 from sparring.runs.checkpoint import write_weights
 from sparring.runs.comparison import compare
 from sparring.runs.curves import Series

@@ -1,17 +1,13 @@
 """Any torch module as a model: checked, adapted to the learners, and traced to ONNX."""
 
-import logging
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import cached_property
 from typing import Any, ClassVar
-from unittest.mock import patch
 
 import numpy as np
 import torch
-from onnx import ModelProto
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -20,8 +16,9 @@ from sparring.errors import SparringError, locate
 from sparring.machine import has_bfloat16
 from sparring.native import Array
 from sparring.nets.device import TorchEvaluator
+from sparring.nets.exporter import Bounded, trace
 from sparring.nets.model import BatchNetwork, Cost, Size
-from sparring.nets.runtime import GRAPH_NAME, INPUT, OUTPUTS
+from sparring.nets.speedups import for_bfloat16_inference, put_channels_last, works
 from sparring.nets.tensors import load_weights, seeded, weights_of
 from sparring.nets.traced import TracedModel, stored_graph
 from sparring.nets.weights import GRAPH, Weights
@@ -31,20 +28,6 @@ from sparring.rules.survey import survey
 
 _TRIAL_ROWS = 11  # unlike the usual sizes of an axis, so that a mix-up shows
 _SURE = 0.999  # the largest value that is taken as it is: the learners work before tanh
-
-
-class Bounded(nn.Module):
-    """The user's module, in the form that is traced."""
-
-    def __init__(self, inner: nn.Module) -> None:
-        super().__init__()
-        self.inner = inner
-
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        # The built-in `len` would fix the number of rows at that of the trial.
-        with patch("builtins.len", _length):
-            logits, values = self.inner(observations)
-        return logits, values.clamp(-1, 1)
 
 
 class Adapter(nn.Module):
@@ -99,7 +82,7 @@ class CustomModel(TracedModel):
 
     def new_module(self, seed: int, near_uniform: bool = False) -> nn.Module:
         inner = self._checked_module(seed)
-        _put_channels_last(inner, self._trial)
+        put_channels_last(inner, self._trial)
         return Adapter(inner, self.game.observation_shape, self._takes_bfloat16).train()
 
     def weights(self, module: nn.Module) -> Weights:
@@ -117,9 +100,10 @@ class CustomModel(TracedModel):
     ) -> BatchNetwork:
         if precision == "fp32":
             return super().batch_evaluator(weights)
-        module = self.new_module(0)
+        module = Adapter(self._checked_module(), self.game.observation_shape, rough=True).eval()
         self.load(module, weights)
-        return TorchEvaluator(module.eval(), precision=precision)
+        module.inner = for_bfloat16_inference(module.inner, self._trial)
+        return TorchEvaluator(module, precision=precision)
 
     def learning_evaluator(self, module: nn.Module, device: str) -> BatchNetwork:
         return self.batch_evaluator(self.weights(module))
@@ -132,20 +116,23 @@ class CustomModel(TracedModel):
 
     @cached_property
     def _takes_bfloat16(self) -> bool:
-        def learn() -> None:
+        def try_both_ways() -> None:
+            module = self._checked_module().train()
             with seeded(0), torch.autocast("cpu", torch.bfloat16):
-                logits, values = self._checked_module().train()(self._trial)
+                logits, values = module(self._trial)
             (logits.sum() + values.sum()).backward()
+            rounded = for_bfloat16_inference(self._checked_module(), self._trial)
+            with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+                rounded(self._trial)
 
-        return has_bfloat16() and _works(learn)
+        return has_bfloat16() and works(try_both_ways)
 
     @cached_property
     def _graph(self) -> Array:
         """Traced once. Each new set of weights is then put into it by name."""
         module = Bounded(self._checked_module()).eval()
-        with _blaming("cannot be traced to ONNX, which is how it is stored"), _quietly():
-            model = _trace(module, self._trial)
-        model.graph.name = GRAPH_NAME
+        with _blaming("cannot be traced to ONNX, which is how it is stored"):
+            model = trace(module, self._trial)
         graph = stored_graph(model, weights_of(module))
         self._require_faithful(graph)
         return graph
@@ -203,45 +190,6 @@ class UsersModel(CustomModel):
         return self._network(self.game)
 
 
-def _length(sized: Any, built_in: Callable[[Any], int] = len) -> int:
-    return sized.shape[0] if isinstance(sized, Tensor) else built_in(sized)
-
-
-def _trace(module: nn.Module, trial: Tensor) -> ModelProto:
-    """For any number of rows."""
-    rows = ({0: torch.export.Dim.DYNAMIC},)
-    program = torch.export.export(module, (trial,), dynamic_shapes=rows, strict=False)
-    # The exporter's own form of attention takes only four axes.
-    attention = torch.ops.aten.scaled_dot_product_attention.default
-    program = program.run_decompositions(
-        {attention: torch.export.default_decompositions()[attention]}
-    )
-    # Optimising it would fold the weights into others.
-    names: dict[str, Any] = {"input_names": [INPUT], "output_names": list(OUTPUTS)}
-    traced = torch.onnx.export(program, dynamo=True, optimize=False, verbose=False, **names)
-    assert traced is not None
-    return traced.model_proto
-
-
-def _put_channels_last(module: nn.Module, trial: Tensor) -> None:
-    """Convolutions are far faster so, but a module that calls `view` on their output fails."""
-    kernels = [parameter for parameter in module.parameters() if parameter.ndim == 4]
-    for layout in (torch.channels_last, torch.contiguous_format):
-        for kernel in kernels:
-            kernel.data = kernel.data.to(memory_format=layout)
-        with torch.no_grad():
-            if _works(lambda: module(trial)):
-                return
-
-
-def _works(attempt: Callable[[], object]) -> bool:
-    try:
-        attempt()
-    except RuntimeError:
-        return False
-    return True
-
-
 @contextmanager
 def _blaming(fault: str) -> Iterator[None]:
     try:
@@ -249,15 +197,3 @@ def _blaming(fault: str) -> Iterator[None]:
     except Exception as error:
         cause = locate(error.__cause__ or error).strip().partition("\n")[0]
         raise SparringError(f"The network {fault}. {cause}") from error
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """The exporter logs and warns of its own affairs."""
-    before = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logging.disable(before)
