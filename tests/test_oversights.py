@@ -6,7 +6,18 @@ import numpy as np
 import pytest
 from conftest import TINY
 
-from sparring import DEAL, Agent, Game, Position, SparringError, check, load_game, match, train
+from sparring import (
+    CHANCE,
+    DEAL,
+    Agent,
+    Game,
+    Position,
+    SparringError,
+    check,
+    load_game,
+    match,
+    train,
+)
 from sparring.errors import RulesError
 from sparring.games.loading import BUILT_IN
 from sparring.rules import random_below, referee
@@ -272,6 +283,45 @@ def test_a_secret_without_hidden_is_named_before_search_can_read_it(deal, observ
             use(game)
     assert match(replace(game, hidden=False), ["mcts:50", "random"]).scores[0] > 0.7
     assert check(cards(deal, everything, size), 200).games
+
+
+def test_a_deck_that_anyone_could_count_is_no_secret():
+    def odds(state, probabilities):
+        probabilities[:] = (1 - state.drawn) / (1 - state.drawn).sum()
+
+    def resolve(state, card):  # of two suits, which make no difference
+        state.drawn[card], state.total, state.phase = 1, state.total + card % 6 + 1, 1
+
+    def legal(state, mask):
+        mask[:] = True
+
+    def play(state, stand):
+        state.phase = 2 * stand
+
+    def result(state, scores):
+        scores[0] = state.total / 15 if state.total <= 15 else -1
+        return state.phase == 2 or state.total > 15
+
+    def observe(state, seat, out):
+        out[state.total] = 1
+
+    game = Game(
+        name="fifteen",
+        seats=1,
+        actions=2,
+        observation=16,
+        outcomes=12,
+        max_length=24,
+        state=[("drawn", np.int8, 12), ("total", np.int8), ("phase", np.int8)],
+        mover=lambda state: 0 if state.phase else CHANCE,
+        odds=odds,
+        resolve=resolve,
+        legal=legal,
+        play=play,
+        result=result,
+        observe=observe,
+    )
+    assert check(game, 200).games
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

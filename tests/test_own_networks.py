@@ -122,7 +122,7 @@ def test_bfloat16_self_play_evaluates_the_same_function(name):
         module(torch.from_numpy(seen))
     exact, rough = (model.batch_evaluator(model.weights(module), p)(seen) for p in ("fp32", "bf16"))
     for ours, theirs in zip(rough, exact, strict=True):
-        assert ours == pytest.approx(theirs, abs=0.05 * np.ptp(theirs))
+        assert ours == pytest.approx(theirs, abs=0.05 * float(np.ptp(theirs)))
 
 
 def test_training_on_needs_the_code(own, sparring):

@@ -73,7 +73,7 @@ def train_game(
         settings["network"] = OWN
     elif head_start:
         network = head_start.network_file
-    elif run.exists():
+    elif run.checkpoints():
         network = run.record().noted("networks")
     if fit(GameTask(game, network, head_start, ray, device), run, settings, threads, monitor):
         raise Interrupted(_outcome(run, game))

@@ -50,7 +50,7 @@ class TorchEvaluator:
 
     def __call__(self, *inputs: Array) -> tuple[Array, Array]:
         rough = torch.autocast("cpu", torch.bfloat16, enabled=self.precision == "bf16")
-        with self._own_stream(), torch.no_grad(), rough:
+        with self._own_stream(), torch.inference_mode(), rough:
             tensors = (torch.from_numpy(array).to(self._device) for array in inputs)
             logits, values = self._module(*tensors)
             self._sleep_until_done()

@@ -16,9 +16,10 @@ from sparring.native import Array
 from sparring.native.streams import new_streams
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
-from sparring.rules.game import DEAL
+from sparring.rules.game import CHANCE, DEAL
 from sparring.rules.playouts import RandomGames
 from sparring.rules.referee import CompiledFaultError, breach
+from sparring.rules.survey import PLIES
 
 _GAMES, _PLIES = 32, 100
 _MOST_PAIRS, _MOST_NUMBERS = 2048, 2_000_000  # at once; the numbers are of masks and observations
@@ -41,8 +42,8 @@ def _find_secret(rules: Rules) -> str | None:
     pairs = _forks(rules)
     twins = _twins(rules, pairs)
     # What another seat has done, and sees; or luck that nobody need see. Either must matter.
-    suspects = twins[(twins.cause < 0) | _another_seat_tells(rules, twins)]
-    found = suspects[:_MOST_PLAYED_OUT][_end_otherwise(rules, suspects[:_MOST_PLAYED_OUT])]
+    suspects = twins[(twins.cause < 0) | _another_seat_tells(rules, twins)][:_MOST_PLAYED_OUT]
+    found = suspects[_go_otherwise(rules, suspects)]
     # Two whole deals hardly ever look alike, so one is changed a little at a time.
     deals = pairs[pairs.cause == DEAL]
     with suppress(CompiledFaultError):  # such a state need not be one that the rules can meet
@@ -50,7 +51,7 @@ def _find_secret(rules: Rules) -> str | None:
             twins = _twins(rules, changed)
             telling = _another_seat_tells(rules, twins)
             if reordered:
-                telling |= _end_otherwise(rules, twins)
+                telling |= _go_otherwise(rules, twins)
             if found := twins[telling]:
                 break
     if not found:
@@ -95,14 +96,27 @@ def _another_seat_tells(rules: Rules, twins: Batch) -> Array:
     return np.any([_tells(rules, twins, seat) for seat in range(rules.game.seats)], axis=0)
 
 
-def _end_otherwise(rules: Rules, twins: Batch) -> Array:
-    """Whether the same random play gives the two other results."""
-    scores = []
-    for states in (twins.one.copy(), twins.other.copy()):
-        plies = twins.ply.copy()
-        rules.play_to_end(states, plies, new_streams(len(twins), 3))
-        scores.append(rules.inspect(states, plies).scores)
-    return (scores[0] != scores[1]).any(axis=1)
+def _go_otherwise(rules: Rules, twins: Batch) -> Array:
+    """Whether the same moves and the same luck lead the two to other choices or results.
+
+    Other odds do not count: anyone may count the cards that have been shown.
+    """
+    found = np.zeros(len(twins), bool)
+    games = Batch(twins, pair=np.arange(len(twins)), stream=new_streams(len(twins), 3))
+    for plies in range(PLIES):
+        if not games or found.any():
+            break
+        one, other = (rules.inspect(games[side], games.ply + plies) for side in ("one", "other"))
+        parted = (one.legal != other.legal).any(axis=1) | (one.scores != other.scores).any(axis=1)
+        found[games.pair] = parted | (one.mover != other.mover)
+        games.action = rules.random_actions(games.one, games.stream)
+        going, rolled = ~found[games.pair] & (one.mover != OVER), one.mover == CHANCE
+        going[rolled] &= other.odds[rolled, games.action[rolled]] > 0
+        games = games[going]
+        games.one, games.other = (
+            rules.step(games[side], games.action) for side in ("one", "other")
+        )
+    return found
 
 
 def _small_changes(rules: Rules, deals: Batch) -> Iterator[tuple[bool, Batch]]:
