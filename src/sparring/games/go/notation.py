@@ -1,0 +1,50 @@
+"""Moves as the Go Text Protocol names them, and the board as text."""
+
+import numpy as np
+
+from sparring.games.go.board import BLACK, STONES, WHITE, inside, size_of
+from sparring.games.go.rules import margin
+from sparring.rules import State
+
+COLUMNS = "ABCDEFGHJKLMNOPQRST"
+COLOURS = "BW"  # by seat
+
+
+def vertex(size: int, cell: int) -> str:
+    row, column = divmod(cell, size)
+    return f"{COLUMNS[column]}{size - row}"
+
+
+def vertices(size: int) -> list[list[str]]:
+    return [[vertex(size, row * size + column) for column in range(size)] for row in range(size)]
+
+
+def move_text(state: State, action: int) -> str:
+    size = size_of(state.board)
+    return "pass" if action == size * size else vertex(size, action)
+
+
+def score_text(state: State) -> str:
+    """As GTP and SGF give it: B+3.5, W+12, or 0 for a draw."""
+    lead = margin(state)
+    return f"{COLOURS[BLACK if lead > 0 else WHITE]}+{abs(lead):g}" if lead else "0"
+
+
+def marks(state: State) -> list[list[str]]:
+    cells = inside(state.board)
+    has_stone = [cells & flags != 0 for flags in STONES]
+    return np.select(has_stone, ["●", "○"], ".").tolist()
+
+
+def draw(state: State) -> str:
+    size = size_of(state.board)
+    letters = f"   {' '.join(COLUMNS[:size])}"
+    rows = [f"{size - row:2} {' '.join(cells)}" for row, cells in enumerate(marks(state))]
+    return "\n".join([letters, *rows, _status(state)])
+
+
+def _status(state: State) -> str:
+    if state.over:
+        return f"Komi {state.komi:g}, result {score_text(state)}"
+    turn = f"Komi {state.komi:g}, {('●', '○')[state.seat]} to play"
+    return f"{turn} after a pass" if state.passed else turn
