@@ -84,6 +84,8 @@ class Game:
     move_text: Callable[[State, Any], str] | None = None  # by default, the action counted from 1
     outcome_text: Callable[[State, int], str] | None = None  # likewise
     match_move: Callable[[str, str], bool] | None = None  # (as typed, a move's text): is it meant?
+    # (as typed, state, the legal actions) -> those meant; for a notation that needs the position
+    find_actions: Callable[[str, State, Sequence[int]], Sequence[int]] | None = None
     read_move: Callable[[str, State], Sequence[int]] | None = None  # text to a move's parts
     read_position: Callable[[str, State], None] | None = None  # by default, the moves so far
     write_position: Callable[[State], str] | None = None
@@ -109,6 +111,10 @@ class Game:
         chance = {self.outcomes > 0, self.odds is not None, self.resolve is not None}
         self._require(len(chance) == 1, "`outcomes`, `odds` and `resolve` go together")
         self._require(bool(self.measures) == bool(self.measure), "`measure` needs `measures`")
+        self._require(
+            not (self.find_actions and (self.match_move or self.continuing or self.parts[1:])),
+            "`find_actions` is for moves of one action and one part, in place of `match_move`",
+        )
         spoken = {part.choices for part in self.named_parts if part.spoken}
         self._require(len(spoken) < 2, "spoken parts must have the same number of choices")
         fields = self.dtype.names or ()

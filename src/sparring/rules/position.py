@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from textwrap import shorten
@@ -123,6 +123,8 @@ class Position:
     def find(self, move: str) -> list[str]:
         """The legal moves that this text may mean, with any exact one first."""
         typed, loosely = move.strip(), self.game.match_move
+        if self.game.find_actions and self.mover >= 0:
+            return self._found_by(self.game.find_actions, typed)
         found = [
             text
             for text in self.moves
@@ -191,6 +193,14 @@ class Position:
     @property
     def _unlisted(self) -> bool:
         return self.mover == DEAL or (self.mover >= 0 and len(self.game.parts) > 1)
+
+    def _found_by(self, finder: Callable[..., Sequence[int]], typed: str) -> list[str]:
+        """Beyond a move's exact name the game alone decides, since letter case may matter to it."""
+        if typed in self.moves:
+            return [typed]
+        legal = [action for [action] in self.moves.values()]
+        meant = run_rule(self.game, finder, typed, self.plain(), legal)
+        return [text for text, [action] in self.moves.items() if action in meant]
 
     def _as_seen(self) -> str:
         """Only `observe` knows what the mover may see."""

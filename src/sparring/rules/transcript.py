@@ -22,7 +22,8 @@ class Transcript:
     def __init__(self, start: Position, words: list[str]) -> None:
         names = _names(start)
         sizes = set(map(len, names))
-        size = sizes.pop() if len(sizes) == 1 else 0
+        # With `find_actions`, a move as written need not be as long as its name.
+        size = sizes.pop() if len(sizes) == 1 and not start.game.find_actions else 0
         digits = not names or any(map(str.isdecimal, names))
         self._start = start
         numbered = _FIRST_NUMBER.match(words[0]) and not all(map(_NUMBER.fullmatch, words))
