@@ -37,6 +37,8 @@ class _Opponent:
     def __init__(self, game: Portable, agent: AgentLike, threads: int | None) -> None:
         self._game, self._agent, self._threads = game, agent, threads
         self.player: Player = find_player(game.game, agent, threads)
+        if self.player.needs_history:
+            raise SparringError(f"{agent} needs the moves so far, so it plays only in matches.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """An agent may hold the game, which has to travel as a `Portable`."""

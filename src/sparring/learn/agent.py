@@ -12,6 +12,8 @@ from sparring.errors import SparringError
 from sparring.games.loading import as_game, load_function
 from sparring.play.analysis import Analysis, analyze_all
 from sparring.play.bots import Bot, BotPlayer
+from sparring.play.engines.command import is_engine_name
+from sparring.play.engines.outside import EnginePlayer
 from sparring.play.network import NetworkPlayer, player_of
 from sparring.play.player import Player, RandomPlayer, as_player
 from sparring.play.scripted import ScriptedPlayer
@@ -24,6 +26,7 @@ from sparring.search import Evaluator
 __all__ = ["SIMULATIONS", "Agent", "AgentLike", "Player", "find_player"]
 
 SIMULATIONS = 600
+_ENGINES = ("gtp:COMMAND", "uci:COMMAND")
 AgentLike: TypeAlias = Player | Bot | str | Path
 
 
@@ -110,8 +113,8 @@ class Agent(Player):
 def find_player(game: Game, agent: AgentLike, threads: int | None = None) -> Player:
     """A player as it is, a bot, or a name.
 
-    A name is `random`, `mcts:SIMULATIONS`, `FILE.py:FUNCTION`, one of the game's own agents, or
-    `RUN`, which `@ITERATION` and `:SIMULATIONS` may follow.
+    A name is `random`, `mcts:SIMULATIONS`, `FILE.py:FUNCTION`, `gtp:COMMAND`, `uci:COMMAND`, one
+    of the game's own agents, or `RUN`, which `@ITERATION` and `:SIMULATIONS` may follow.
     """
     if isinstance(agent, str | Path):
         return _named_player(game, str(agent), threads)
@@ -124,8 +127,12 @@ def find_player(game: Game, agent: AgentLike, threads: int | None = None) -> Pla
     return BotPlayer(game, agent)
 
 
+def names_code(name: str) -> bool:
+    """Whether this player would run a file or a command."""
+    return is_engine_name(name) or names_a_bot(name)
+
+
 def names_a_bot(name: str) -> bool:
-    """Whether finding this player would run a file."""
     return name.rpartition(":")[0].lower().endswith(".py") and not Run(name).exists()
 
 
@@ -135,6 +142,8 @@ def _named_player(game: Game, name: str, threads: int | None) -> Player:
         return RandomPlayer(game)
     if name in game.agents or name.lower() in game.agents:
         return ScriptedPlayer(game, name if name in game.agents else name.lower())
+    if is_engine_name(name):
+        return EnginePlayer(game, name, threads)
     if names_a_bot(name):
         return BotPlayer(game, load_function(stem, ending), name)
     if not colon or find_network(name)[0].exists():
@@ -142,7 +151,7 @@ def _named_player(game: Game, name: str, threads: int | None) -> Player:
     if stem.lower().endswith(".py"):
         raise SparringError(f"Name the bot's function too, as in {stem}:choose.")
     if stem.lower() != "mcts" and not find_network(stem)[0].folder.exists():
-        known = ", ".join(["random", *game.agents, "mcts:1000", "FILE.py:NAME"])
+        known = ", ".join(["random", *game.agents, "mcts:1000", "FILE.py:NAME", *_ENGINES])
         raise SparringError(f"Unknown agent {name!r}. Give {known}, RUN, RUN:800 or RUN@N.")
     if stem != name and not ending.isdecimal():
         raise SparringError(f"In {name!r}, the colon must be followed by a number of simulations.")

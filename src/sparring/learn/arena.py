@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from sparring.games.loading import as_game
 from sparring.learn.agent import SIMULATIONS, Agent, AgentLike, find_player
+from sparring.play.engines.outside import EnginePlayer
 from sparring.play.matches import MatchResult, play_match, play_seatings, require_playable
 from sparring.play.recorder import Recorder
 from sparring.play.sampling import sampling
@@ -35,7 +37,11 @@ def match(
     require_playable(game, len(agents), games, seed)
     players = [find_player(game, agent, threads) for agent in agents]
     recorder = _recorder(game, save, games * math.comb(len(agents), game.seats))
-    result = play_match(game, players, games, seed, on_progress, recorder)
+    with ExitStack() as engines:
+        for player in players:
+            if isinstance(player, EnginePlayer):
+                engines.callback(player.close)
+        result = play_match(game, players, games, seed, on_progress, recorder)
     if recorder:
         recorder.save()
     return result

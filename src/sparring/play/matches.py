@@ -96,6 +96,8 @@ def play_seatings(
     """
     rules = rules_of(game)
     starts = new_starts(rules, openings, seatings, seed)
+    if any(player.needs_history for player in players):
+        starts.history = np.zeros((len(starts), 0), np.int64)
     lengths, hashes = np.zeros(len(starts), np.int64), np.zeros(len(starts), np.uint64)
 
     def on_move(turns: Batch, decisions: Batch) -> None:

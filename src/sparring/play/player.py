@@ -9,12 +9,17 @@ from sparring.native import Array
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 
+RESIGN = -(2**63)  # in place of an action: the mover loses, and the other seats win
+
 
 class Player:
     """`roots` has a row for each position: `state`, `ply` and `stream`, its only randomness.
 
-    In a match they also have `game`, a number that stays with a game from move to move.
+    In a match they also have `game`, a number that stays with a game from move to move. If a
+    player `needs_history`, they have `history` too: the seats' actions so far, [rows, count].
     """
+
+    needs_history = False
 
     @property
     def deterministic(self) -> bool:
@@ -58,6 +63,7 @@ class CertainPlayer(Player):
 class _Wrapped(CertainPlayer):
     def __init__(self, game: Game, actor: Any) -> None:
         self.game, self._actor = game, actor
+        self.needs_history = getattr(actor, "needs_history", False)
 
     @property
     def deterministic(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from sparring.data import Batch, Sieve
 from sparring.errors import SparringError
 from sparring.native import Array
+from sparring.play.player import RESIGN
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
 
@@ -29,6 +30,7 @@ def play_games(
 
     A start has `state`, `ply` and `stream`, which chance draws from too unless there is `dice`.
     `decide` gets those and any other fields, with `game` (the start's row), `mover` and `legal`.
+    If they have `history` [games, count], each action that is decided is added to it.
     Returns those first fields as the games left them, with `scores` and `cut_short`.
     """
     games, sieve = Batch.cat([starts]), Sieve(len(starts))
@@ -41,21 +43,37 @@ def play_games(
         sieve.mark_dead(found.mover == OVER)
         if pause_at is not None:
             sieve.mark_dead(found.mover == pause_at[games.game])
-        for name, field in ends.items():
-            sieve.set_dead(field, games[name])
+        _keep_ends(sieve, ends, games)
         sieve.set_dead(scores, found.scores)
         games, movers, legal = sieve.compact(games, found.mover, found.legal)
         if not games:
             break
         turns = Batch(games, mover=movers, legal=legal)
         decisions = decide(turns)
-        if (row := rules.find_illegal(legal, decisions.action)) is not None:
-            raise SparringError(f"The agent in seat {movers[row]} chose an illegal move.")
+        if rules.find_illegal(legal, decisions.action) is not None:  # as resigning is
+            resigned = decisions.action == RESIGN
+            _require_legal(rules, turns[~resigned], decisions.action[~resigned])
+            sieve.mark_dead(resigned)
+            _keep_ends(sieve, ends, games)
+            sieve.set_dead(scores, np.where(np.arange(rules.game.seats) == movers[:, None], -1, 1))
+            games, turns, decisions = sieve.compact(games, turns, decisions)
         on_move(turns, decisions)
+        if "history" in games:
+            games.history = np.column_stack([games.history, decisions.action])
         games.state, games.ply = rules.step(games.state, decisions.action), games.ply + 1
     cut_short = ends.ply >= rules.game.max_length
     cut_short[cut_short] = rules.inspect(ends.state[cut_short]).mover != OVER
     return Batch(ends, scores=scores, cut_short=cut_short)
+
+
+def _keep_ends(sieve: Sieve, ends: Batch, games: Batch) -> None:
+    for name, field in ends.items():
+        sieve.set_dead(field, games[name])
+
+
+def _require_legal(rules: Rules, turns: Batch, actions: Array) -> None:
+    if (row := rules.find_illegal(turns.legal, actions)) is not None:
+        raise SparringError(f"The agent in seat {turns.mover[row]} chose an illegal move.")
 
 
 def _play_chance(rules: Rules, games: Batch, on_chance: Observer | None) -> None:

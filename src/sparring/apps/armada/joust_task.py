@@ -18,7 +18,7 @@ from sparring.apps.armada.lifetime import NAME, LifetimeModel, inputs_of, record
 from sparring.data import Batch, ReplayBuffer
 from sparring.errors import SparringError
 from sparring.games.loading import load_game
-from sparring.learn.agent import Agent, Player, find_player, names_a_bot
+from sparring.learn.agent import Agent, Player, find_player, names_code
 from sparring.learn.gradients import gradient_step
 from sparring.learn.learner import Context, Learner
 from sparring.learn.loop import fit
@@ -80,7 +80,7 @@ class _Jousts(Task):
 
     def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings:
         settings = LifetimeSettings.read({**asked, "learner": NAME})
-        if names_a_bot(settings.agent) and settings.agent != self._agent:
+        if names_code(settings.agent) and settings.agent != self._agent:
             raise SparringError(  # since a run may be anyone's
                 f"The run names the code {settings.agent!r}. To run that, give it with --agent."
             )

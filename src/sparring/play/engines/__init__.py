@@ -1,0 +1,1 @@
+"""Other programs as players, over GTP or UCI."""
