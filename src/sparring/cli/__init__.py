@@ -32,6 +32,7 @@ for command in (
     agents.analyze,
     agents.match,
     agents.record,
+    agents.engine,
     checkers.review,
     outputs.report,
     outputs.export,

@@ -1,5 +1,8 @@
 """The commands in which agents play."""
 
+import io
+import sys
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
@@ -79,7 +82,8 @@ def match(
         list[str],
         Argument(
             metavar="AGENT...",
-            help="RUN, RUN:800, RUN@N, FILE.py:NAME, random, mcts:1000, or one of the game's.",
+            help="RUN, RUN:800, RUN@N, FILE.py:NAME, gtp:COMMAND, uci:COMMAND, random, mcts:1000, "
+            "or one of the game's.",
         ),
     ],
     games: Annotated[int, Option(help="For each pairing of the agents.")] = 100,
@@ -142,6 +146,24 @@ def record(
     names = list(map(str, files))
     summary = f"Wrote {games:,} games of {moves:,} moves in all to {' and '.join(names)}."
     show(as_json, {"games": games, "moves": moves, "files": names}, summary)
+
+
+def engine(
+    run: RunFolder,
+    simulations: Simulations = 600,
+    rules: RulesFile = None,
+    threads: Threads = None,
+) -> None:
+    """Be an engine for a board or a tournament program: speak GTP or UCI, as suits the game."""
+    from sparring.apps.engine.serving import serve_engine
+    from sparring.learn.agent import Agent
+    from sparring.terminal.display import announcing_compilation
+
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    protocol = sys.stdout
+    with redirect_stdout(sys.stderr), announcing_compilation():  # a rules file may print
+        serve_engine(Agent.load(run, simulations, rules), sys.stdin, protocol)
 
 
 def _new_files(game: str) -> list[Path]:
