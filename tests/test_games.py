@@ -89,7 +89,9 @@ def test_the_fingerprints_that_runs_store_do_not_change():
     assert fingerprints == {
         "armada": "7f7821096500b26c",
         "checkers": "93bf21df49f3d1a7",
+        "chess": "468af9724c0bc05e",
         "connect-four": "6b4e30c9b8878604",
+        "go": "b44124d7851cf909",
         "negotiation": "6c188a88ad12ba96",
         "othello": "ccf9a02e4de0c880",
         "pig": "89e200d480862487",

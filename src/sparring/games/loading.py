@@ -20,7 +20,9 @@ from sparring.rules import Game
 BUILT_IN = (
     "armada",
     "checkers",
+    "chess",
     "connect-four",
+    "go",
     "negotiation",
     "othello",
     "pig",

@@ -12,7 +12,7 @@ from numba import carray
 
 from sparring.native import Array
 from sparring.native.memory import copy, pointer
-from sparring.rules.game import CHANCE, DEAL, State
+from sparring.rules.game import CHANCE, DEAL, MAX_RESULT, State
 
 OVER = -3
 BROKEN = -4
@@ -65,7 +65,7 @@ def _zeros_at(address: int, size: int, dtype: Any) -> Array:
 def _scores_hold(scores: Array) -> bool:
     within = True
     for score in scores:
-        within &= abs(score) <= 1
+        within &= abs(score) <= MAX_RESULT  # which NaN is not
     return within
 
 

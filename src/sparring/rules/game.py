@@ -29,6 +29,7 @@ MAX_SEATS = 8
 MAX_ACTIONS = 65_536
 MAX_OBSERVATION = 65_536
 MAX_LENGTH = 1_000_000
+MAX_RESULT = 1e30  # either way; values are held as float32
 
 
 class Part(NamedTuple):
@@ -61,7 +62,7 @@ class Game:
     mover: Callable[[State], int]  # a seat from 0, CHANCE or DEAL
     legal: Callable[[State, Array], None]  # (state, bool [actions]): true is legal
     play: Callable[[State, Any], None]  # (state, the action, or an array of its parts)
-    result: Callable[[State, Array], bool]  # (state, [seats] from -1 to 1) -> is it over?
+    result: Callable[[State, Array], bool]  # (state, each seat's result) -> is it over?
     observe: Callable[[State, int, Any], None]  # (state, seat, what that seat can see)
 
     start: Callable[[State], None] | None = None  # sets up a state of zeros and `initial`

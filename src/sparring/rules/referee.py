@@ -10,7 +10,7 @@ from sparring.errors import RulesError, users_line
 from sparring.native import Array
 from sparring.rules.adapters import ODDS_TOLERANCE, OVER
 from sparring.rules.calls import DEAL_SEEDS, INSPECT, MEASURE, OBSERVE
-from sparring.rules.game import CHANCE, DEAL, Game
+from sparring.rules.game import CHANCE, DEAL, MAX_RESULT, Game
 from sparring.rules.guards import LOOP_SECONDS
 from sparring.rules.plain import PlainState, line_text, plain_action, run_rule, start_of
 from sparring.rules.tracing import Overdue, find_overflow, time_limit
@@ -138,8 +138,8 @@ def _inspect(game: Game, state: Array) -> tuple[int, Array]:
     if np.ndim(over):
         raise breach(game, "result", "must return whether the game is over, and fill in the scores")
     if over:
-        if not (abs(scores) <= 1).all():
-            raise breach(game, "result", f"gives {scores}, which is not within -1 to 1")
+        if not (abs(scores) <= MAX_RESULT).all():
+            raise breach(game, "result", f"gives {scores}, which is NaN or beyond ±{MAX_RESULT:g}")
         return OVER, scores
     seat = _ask(game, "mover", state)
     if not isinstance(seat, int | np.integer | np.bool_):

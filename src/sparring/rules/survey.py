@@ -13,6 +13,7 @@ from sparring.native import Array
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
 from sparring.rules.playouts import RandomGames
+from sparring.rules.results import ResultRange
 
 # Runs store the encoding and the fingerprint: a change to these needs a new run format.
 GAMES, PLIES = 256, 1000
@@ -24,6 +25,7 @@ class Survey:
     encoding: str  # a hash of how those games' positions are held in the state's bytes
     length: float  # the mean number of plies in a random game
     branching: float  # the mean number of legal actions
+    results: ResultRange  # of those that ended
     typical: Batch  # a sample of the movers' `observation` [rows, size] and `legal` [rows, actions]
 
     @property
@@ -37,6 +39,7 @@ def survey(rules: Rules) -> Survey:
     numbers = max(game.observation_size, game.mask_size // 4)  # in a row of the sample
     sample, stride = [], 1 + min(game.max_length, PLIES) * numbers // 8192
     plies = decisions = choices = 0.0
+    results = ResultRange()
     for states, turns in islice(RandomGames(rules, GAMES), PLIES):
         deciding = np.flatnonzero(turns.mover >= 0)
         sampled = deciding[::stride]
@@ -44,6 +47,7 @@ def survey(rules: Rules) -> Survey:
         sample.append(Batch(observation=seen, legal=turns.legal[sampled]))
         encoding.update(states.tobytes())
         unfinished = states[turns.mover != OVER]
+        results = results.including(turns.scores)
         plies += len(unfinished)
         decisions += len(deciding)
         choices += int(np.count_nonzero(turns.legal))
@@ -55,6 +59,7 @@ def survey(rules: Rules) -> Survey:
         encoding=encoding.hexdigest()[:16],
         length=plies / GAMES,
         branching=choices / decisions,
+        results=results,
         typical=Batch.cat(sample),
     )
 

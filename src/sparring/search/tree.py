@@ -10,6 +10,7 @@ from sparring.native.streams import random_below, scramble
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import DEAL_SEEDS, Handle, copy_row, inspect
 from sparring.rules.game import CHANCE, DEAL
+from sparring.rules.results import ResultRange
 
 ROOT = 0
 NONE = -1
@@ -68,6 +69,7 @@ class Tuning(NamedTuple):
     )
     lookahead: bool = False  # whether to try every move of a new node for a win at once
     sharpness: float = 1.0  # the factor on the network's logits
+    results: ResultRange = ResultRange()  # what the network's values of -1 and 1 stand for
 
 
 class Tree(NamedTuple):

@@ -1,0 +1,30 @@
+"""The range of a game's results, which networks know as -1 to 1."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from sparring.native import Array
+
+
+class ResultRange(NamedTuple):
+    """From a loss to a win, unless results beyond those have been seen: then they are points."""
+
+    low: float = -1.0
+    high: float = 1.0
+
+    @property
+    def is_points(self) -> bool:
+        return self != ResultRange()
+
+    def including(self, results: Array) -> ResultRange:
+        """Widened to hold these too."""
+        low, high = results.min(initial=self.low), results.max(initial=self.high)
+        return ResultRange(float(low), float(high))
+
+    def to_values(self, results: Array) -> Array:
+        """On the network's scale."""
+        return (results - (self.high + self.low) / 2) / ((self.high - self.low) / 2)
+
+    def to_results(self, values: Array) -> Array:
+        return (self.high + self.low) / 2 + values * ((self.high - self.low) / 2)
