@@ -52,7 +52,7 @@ def gradient_step(
     return sum(policy) / len(rows), sum(value) / len(rows)
 
 
-def policy_loss(logits: Tensor, legal: Array, targets: Array, parts: Sequence[int]) -> Tensor:
+def policy_loss(logits: Tensor, legal: Array, targets: Array, parts: Sequence[int] = ()) -> Tensor:
     """Cross-entropy among the legal choices of each part of a move, summed over the rows."""
     masked = torch.where(torch.from_numpy(legal), logits, -1e9)
     if len(parts) > 1:

@@ -2,13 +2,26 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import DTypeLike
+
+from sparring.native import Array
 
 # What `call` calls: four integers or addresses in, a status out.
 CALLABLE = types.int64(types.int64, types.int64, types.int64, types.int64)
+_LINE = 64  # bytes in a cache line
+
+
+def aligned_zeros(count: int, kind: DTypeLike) -> Array:
+    """Starting on a cache line, so that no vector straddles two."""
+    size = count * np.dtype(kind).itemsize
+    memory = np.zeros(size + _LINE, np.uint8)
+    start = -memory.ctypes.data % _LINE
+    return memory[start : start + size].view(kind)
 
 
 def _pointer(typing: Any, address: Any) -> Any:
@@ -16,6 +29,22 @@ def _pointer(typing: Any, address: Any) -> Any:
         return builder.inttoptr(arguments[0], cgutils.voidptr_t)
 
     return types.voidptr(types.int64), generate
+
+
+def _view(typing: Any, address: Any, count: Any, kind: Any) -> Any:
+    array_type = types.Array(kind.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(array_type)(context, builder)
+        size = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+        data = builder.inttoptr(arguments[0], array.data.type)
+        shape, strides = [arguments[1]], [size]
+        context.populate_array(
+            array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None
+        )
+        return array._getvalue()
+
+    return array_type(types.int64, types.int64, kind), generate
 
 
 def _call(typing: Any, address: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
@@ -52,6 +81,7 @@ def _prefetch(typing: Any, address: Any) -> Any:
 
 
 pointer = intrinsic(_pointer)  # (address) -> a pointer for `numba.carray`
+view = intrinsic(_view)  # (address, count, dtype) -> an array there; kernels cannot use `carray`
 call = intrinsic(_call)  # (address of a CALLABLE cfunc, its four arguments) -> its status
 load = intrinsic(_load)  # (address) -> the 8 bytes there
 copy = intrinsic(_copy)  # (target address, source address, bytes)

@@ -12,7 +12,7 @@ from sparring.rules import Game
 
 if TYPE_CHECKING:
     from onnx import ModelProto
-    from torch import nn
+    from torch import Tensor, nn
 
 
 class Size(NamedTuple):
@@ -46,6 +46,7 @@ class Model:
 
     sequential: ClassVar[bool] = False  # whether it also takes `noise`, to choose parts in turn
     suggested: ClassVar[Mapping[str, Any]] = {}  # training settings, in place of the defaults
+    has_foresight: ClassVar[bool] = False  # whether it also learns to predict a later observation
     shares_batches = True  # whether threads may pass parts of a batch through one module at once
 
     def __init__(self, game: Game, size: Size) -> None:
@@ -68,6 +69,13 @@ class Model:
         """`near_uniform` asks for a policy that starts by trying everything."""
         raise NotImplementedError
 
+    def for_moves(
+        self, module: nn.Module, observations: Tensor, moves: Tensor, later: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """To learn by: the logits of `moves` [rows, count], the values, and a loss of its own."""
+        logits, values = module(observations)
+        return logits.gather(1, moves), values, values.new_zeros(())
+
     def weights(self, module: nn.Module) -> Weights:
         from sparring.nets.tensors import weights_of
 
@@ -85,7 +93,7 @@ class Model:
     def batch_evaluator(
         self, weights: Weights, precision: str = "fp32", typical: Batch | None = None
     ) -> BatchNetwork:
-        """`typical` has the `observation` and `legal` of some positions, to scale int8 by."""
+        """`typical` has the `observation`, `moves` and `legal` of some positions, for int8."""
         raise NotImplementedError
 
     def agent_evaluator(self, weights: Weights) -> Any:

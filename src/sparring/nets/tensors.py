@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from sparring.nets.weights import Weights
 
@@ -26,3 +26,10 @@ def seeded(seed: int) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would seed every GPU too
         yield
+
+
+def picked_outputs(layer: nn.Linear, inputs: Tensor, wanted: Tensor) -> Tensor:
+    """The outputs `wanted` [rows, count], of inputs [rows, count or 1, size], without the rest."""
+    weights = layer.weight.index_select(0, wanted.flatten()).view(*wanted.shape, -1)
+    biases = layer.bias.index_select(0, wanted.flatten()).view(wanted.shape)
+    return (inputs * weights).sum(dim=2) + biases

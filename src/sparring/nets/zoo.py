@@ -10,6 +10,7 @@ from sparring.rules import Game
 # By their homes, so that one which needs torch is loaded only when it is wanted.
 MODELS = {
     "mlp": "sparring.nets.mlp.description:MlpModel",
+    "spatial": "sparring.nets.spatial.description:SpatialModel",
     "lstm": "sparring.nets.recurrent:RecurrentModel",
 }
 _TRACED = "sparring.nets.traced:TracedModel"
@@ -23,6 +24,7 @@ def new_model(name: str, game: Game, size: Size) -> Model:
 
 def stored_model(game: Game, weights: Weights) -> Model:
     """A `ValueError` if the weights are not whole, or do not fit the game."""
-    # The two models of format 1 have no description but the names and shapes of their weights.
-    home = _TRACED if GRAPH in weights else MODELS["mlp" if "centre" in weights else "lstm"]
+    # The built-in models need no description but the names and shapes of their weights.
+    name = "mlp" if "centre" in weights else "spatial" if "places" in weights else "lstm"
+    home = _TRACED if GRAPH in weights else MODELS[name]
     return resolve_name(home).of(game, weights)

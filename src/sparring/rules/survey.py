@@ -25,8 +25,9 @@ class Survey:
     encoding: str  # a hash of how those games' positions are held in the state's bytes
     length: float  # the mean number of plies in a random game
     branching: float  # the mean number of legal actions
+    widest: int  # the most legal actions
     results: ResultRange  # of those that ended
-    typical: Batch  # a sample of the movers' `observation` [rows, size] and `legal` [rows, actions]
+    typical: Batch  # a sample of `mover`, its `observation` [rows, size] and `legal` [rows, actions]
 
     @property
     def observations(self) -> Array:
@@ -39,18 +40,19 @@ def survey(rules: Rules) -> Survey:
     numbers = max(game.observation_size, game.mask_size // 4)  # in a row of the sample
     sample, stride = [], 1 + min(game.max_length, PLIES) * numbers // 8192
     plies = decisions = choices = 0.0
-    results = ResultRange()
+    widest, results = 0, ResultRange()
     for states, turns in islice(RandomGames(rules, GAMES), PLIES):
         deciding = np.flatnonzero(turns.mover >= 0)
         sampled = deciding[::stride]
         seen = rules.observe(states[sampled], turns.mover[sampled])
-        sample.append(Batch(observation=seen, legal=turns.legal[sampled]))
+        sample.append(Batch(observation=seen, legal=turns.legal[sampled], mover=turns.mover[sampled]))
         encoding.update(states.tobytes())
         unfinished = states[turns.mover != OVER]
         results = results.including(turns.scores)
         plies += len(unfinished)
         decisions += len(deciding)
-        choices += int(np.count_nonzero(turns.legal))
+        widths = np.count_nonzero(turns.legal, axis=1)
+        choices, widest = choices + int(widths.sum()), max(widest, int(widths.max()))
     if not decisions:
         raise RulesError(f"In {game.name}, no seat ever gets to move.")
     if len(unfinished):
@@ -59,6 +61,7 @@ def survey(rules: Rules) -> Survey:
         encoding=encoding.hexdigest()[:16],
         length=plies / GAMES,
         branching=choices / decisions,
+        widest=widest,
         results=results,
         typical=Batch.cat(sample),
     )

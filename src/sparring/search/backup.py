@@ -11,7 +11,7 @@ import numpy as np
 from sparring.native.jit import inline
 from sparring.rules.calls import copy_row
 from sparring.rules.game import DEAL
-from sparring.search.tree import DONE, NONE, ROOT, SEARCHING, Tree, is_proven
+from sparring.search.tree import DONE, NONE, ROOT, SEARCHING, Tree, Tuning, is_proven
 
 
 @inline
@@ -64,7 +64,7 @@ def _revalue(tree: Tree, index: int) -> None:
     settled = node.unproven == 0 and node.mover != DEAL  # a sample of deals proves nothing
     if node.mover >= 0:
         assured = tree.values[node.assured, node.mover]
-        settled |= assured >= 1
+        settled |= assured == tree.head[0].win
         if settled or assured > tree.values[index, node.mover]:
             copy_row(tree.values[node.assured], tree.values[index])
     if settled:
@@ -81,7 +81,19 @@ def _update_edge(tree: Tree, index: int) -> None:
 
 
 @inline
-def back_up(tree: Tree) -> None:
+def _update_unit(tree: Tree, tuning: Tuning, leaf: int) -> None:
+    """By Welford's running variance."""
+    head, count = tree.head[0], tree.nodes[ROOT].visits
+    value = tree.values[leaf, tree.nodes[ROOT].mover]
+    distance = value - head.mean
+    head.mean += distance / count
+    head.squares += distance * (value - head.mean)
+    finest = tuning.finest * (tuning.results.high - tuning.results.low) / 2
+    head.unit = min(max(tuning.gain * np.sqrt(head.squares / count), finest), head.win)
+
+
+@inline
+def back_up(tree: Tree, tuning: Tuning) -> None:
     """Count a visit from the cursor up to the root, and end the search if that was the last."""
     head = tree.head[0]
     index = head.cursor
@@ -99,5 +111,6 @@ def back_up(tree: Tree) -> None:
         index = node.parent
     tree.nodes[ROOT].visits += 1
     _revalue(tree, ROOT)
+    _update_unit(tree, tuning, head.cursor)
     finished = head.simulations >= head.budget or is_proven(tree, ROOT)
     head.status, head.cursor = DONE if finished else SEARCHING, ROOT

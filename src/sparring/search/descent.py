@@ -10,6 +10,7 @@ from sparring.native.streams import random_fraction
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import Handle, inspect, step
 from sparring.rules.game import DEAL
+from sparring.search.gumbel import select_candidate
 from sparring.search.tree import (
     CRAMPED,
     ROOT,
@@ -44,10 +45,11 @@ def queue_next(tree: Tree, index: int) -> None:
 def _select_move(tree: Tree, tuning: Tuning, index: int) -> int:
     """PUCT among the unproven moves, for the mover. Returns a position among the node's edges."""
     node, edges = tree.nodes[index], edges_of(tree, index)
-    reach = np.float32(tuning.exploration) * np.sqrt(np.float32(node.visits))
+    unit = tree.head[0].unit
+    reach = np.float32(tuning.exploration) * unit * np.sqrt(np.float32(node.visits))
     best, best_score = node.tried, np.float32(-np.inf)
     if node.tried < node.count:
-        guess = tree.values[index, node.mover] - np.float32(tuning.first_play_urgency)
+        guess = tree.values[index, node.mover] - np.float32(tuning.first_play_urgency) * unit
         best_score = guess + reach * edges[best].prior
     for position in range(node.tried):
         score = edges[position].value + reach * edges[position].bonus
@@ -90,7 +92,7 @@ def _try_edge(tree: Tree, rules: Handle, index: int, position: int) -> int:
     edge.child = add_node(tree, rules, index, node.ply + 1)
     tree.nodes[edge.child].edge = node.first + node.tried
     node.tried += 1
-    if node.mover >= 0:
+    if node.mover >= 0 and (index != ROOT or node.tried >= tree.head[0].candidates):
         queue_next(tree, index)
     return edge.child
 
@@ -116,7 +118,9 @@ def descend(tree: Tree, rules: Handle, tuning: Tuning) -> None:
         if node.mover >= 0 and node.visits == 0 and not _passes_through(tree, rules, index):
             head.status = WAITING
             return
-        if node.mover >= 0:
+        if index == ROOT and head.candidates:
+            position = select_candidate(tree, tuning)
+        elif node.mover >= 0:
             if node.tried == 0:  # only now, since most nodes are never passed through
                 queue_next(tree, index)
             position = _select_move(tree, tuning, index)
@@ -138,7 +142,7 @@ def take_win(tree: Tree, rules: Handle) -> bool:
     node = tree.nodes[index]
     for position in range(node.count):
         step(rules, tree.states[index], tree.edges[node.first + position].action, spare)
-        if inspect(rules, spare, node.ply + 1) == OVER and rules.scores[node.mover] >= 1:
+        if inspect(rules, spare, node.ply + 1) == OVER and rules.scores[node.mover] == head.win:
             head.cursor = _try_edge(tree, rules, index, position)
             return True
     return False

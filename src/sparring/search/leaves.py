@@ -18,7 +18,7 @@ class Cache(NamedTuple):
     """The network's latest answers, by a 64-bit hash of the position. A newer one evicts."""
 
     hashes: Array  # uint64 [slots], a power of two of them; 0 where empty
-    answers: Array  # float32 [slots, seats + actions]: values by seat, then the legal moves' priors
+    answers: Array  # float32 [slots, seats + width]: values by seat, then the legal moves' priors
 
 
 @inline
@@ -63,17 +63,24 @@ def _softmax(logits: Array) -> np.float32:
 
 
 @inline
-def read_network(tree: Tree, tuning: Tuning, logits: Array, values: Array, answer: Array) -> None:
-    """Make an answer for the cursor out of logits by action and values from the mover on."""
-    index = tree.head[0].cursor
-    edges, seats = edges_of(tree, index), len(values)
-    seat = tree.nodes[index].mover
-    for value in values:
-        answer[seat] = value
-        seat = seat + 1 if seat + 1 < seats else 0
-    priors = answer[seats : seats + len(edges)]
+def pick_logits(tree: Tree, logits: Array, answer: Array) -> None:
+    """Copy those of the cursor's moves to the place of their priors."""
+    edges, priors = edges_of(tree, tree.head[0].cursor), answer[tree.values.shape[1] :]
     for position in range(len(edges)):
-        priors[position] = np.float32(tuning.sharpness) * logits[np.uint32(edges[position].action)]
+        priors[position] = logits[np.uint32(edges[position].action)]
+
+
+@inline
+def finish_answer(tree: Tree, tuning: Tuning, values: Array, answer: Array) -> None:
+    """Turn its logits into priors, and add the network's values, which run from the mover on."""
+    node, seats = tree.nodes[tree.head[0].cursor], len(values)
+    seat, (low, high) = node.mover, tuning.results
+    for value in values:
+        answer[seat] = (high + low) / 2 + value * ((high - low) / 2)
+        seat = seat + 1 if seat + 1 < seats else 0
+    priors = answer[seats : seats + node.count]
+    for position in range(len(priors)):
+        priors[position] *= np.float32(tuning.sharpness)
     total = _softmax(priors)
     for seat in range(seats):
         total += answer[seat]

@@ -4,7 +4,8 @@ import math
 
 from sparring.native import Array
 from sparring.native.jit import inline
-from sparring.search.tree import NONE, ROOT, Tree, edges_of, is_proven
+from sparring.search.gumbel import best_candidate
+from sparring.search.tree import NONE, ROOT, Tree, Tuning, edges_of, is_proven
 
 _UNCERTAINTY = 0.5  # in the value of an unvisited move; it falls with the root of the visits
 _TILT = 10.0  # a move that is 0.1 better becomes e times as likely
@@ -46,13 +47,14 @@ def _assured_child(tree: Tree, favourite: int) -> int:
         edge = edges_of(tree, ROOT)[favourite]
         promise, visits = edge.value, tree.nodes[edge.child].visits
     # A sure draw beats a move that has hardly been looked at; anything beats a sure loss.
-    least = max(promise - _UNCERTAINTY / math.sqrt(1 + visits), -1.0)
+    head = tree.head[0]
+    least = max(promise - _UNCERTAINTY * head.unit / math.sqrt(1 + visits), -head.win)
     return best if tree.values[best, root.mover] > least else NONE
 
 
 @inline
 def read_policy(tree: Tree, policy: Array) -> int:
-    """Write the search's policy, by action, and return its best action.
+    """Write the search's policy at the legal actions, and return its best action.
 
     Where a proven move is best, the policy is even over the proven moves that are as good.
     Otherwise it follows the unproven moves' visits or, if none has been tried, their priors.
@@ -60,8 +62,8 @@ def read_policy(tree: Tree, policy: Array) -> int:
     root, edges = tree.nodes[ROOT], edges_of(tree, ROOT)
     best = _favourite(tree)
     assured = _assured_child(tree, best)
-    for action in range(len(policy)):
-        policy[action] = 0
+    for edge in edges:
+        policy[edge.action] = 0
     if assured != NONE:
         value = tree.values[assured, root.mover]
         for position in range(root.tried):
@@ -80,7 +82,7 @@ def read_policy(tree: Tree, policy: Array) -> int:
 
 
 @inline
-def read_target(tree: Tree, policy: Array) -> int:
+def read_target(tree: Tree, tuning: Tuning, policy: Array) -> int:
     """Like `read_policy`, but write the policy that the network should learn.
 
     A short search's visits mostly repeat the prior, so learning them makes the prior ever more
@@ -90,12 +92,14 @@ def read_target(tree: Tree, policy: Array) -> int:
     root, edges = tree.nodes[ROOT], edges_of(tree, ROOT)
     if is_proven(tree, ROOT):
         return best
+    head, own = tree.head[0], tree.values[ROOT, root.mover]
     for position in range(len(edges)):
-        edge, value = edges[position], tree.values[ROOT, root.mover] - _DOUBT
+        edge, advantage, lost = edges[position], -tuning.doubt, False
         if position < root.tried:
             value = tree.values[edge.child, root.mover]
-        lost = position < root.tried and is_proven(tree, edge.child) and value <= -1
-        weight = (edge.prior + 1e-4) ** _FLATTENING * math.exp(_TILT * value)
+            advantage = min((value - own) / head.unit, 4.0)
+            lost = is_proven(tree, edge.child) and value == -head.win
+        weight = (edge.prior + 1e-4) ** tuning.flat * math.exp(tuning.tilt * advantage)
         policy[edge.action] = 0.0 if lost else weight
     _normalise(edges, policy)
-    return best
+    return edges[best_candidate(tree, tuning)].action if head.candidates and root.tried else best

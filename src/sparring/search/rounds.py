@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 from sparring.native import Array
 from sparring.native.jit import kernel, paste
-from sparring.native.memory import call, prefetch
+from sparring.native.memory import prefetch
+from sparring.native.requests import ask
 from sparring.rules.calls import Handle, observe
 from sparring.search import leaves
 from sparring.search.backup import back_up
 from sparring.search.descent import add_noise, descend, queue_next, take_win
+from sparring.search.gumbel import draw_candidates
 from sparring.search.tree import (
     CRAMPED,
     DONE,
@@ -17,6 +19,7 @@ from sparring.search.tree import (
     WAITING,
     Tree,
     Tuning,
+    edges_of,
     tree_at,
 )
 
@@ -27,9 +30,11 @@ class Scratch(NamedTuple):
     """The arrays that the trees share."""
 
     playouts: bool  # whether random games stand in for a network
-    direct: tuple[int, int]  # a `RowEvaluator`'s function and data; otherwise zeros
-    reply: Array  # float32 [actions + seats]: what it writes
-    working_memory: Array  # uint8: for its own use
+    compiled: tuple[int, int]  # a `CompiledNetwork`'s addresses; otherwise zeros
+    request: Array  # REQUEST [1], for that network
+    actions: Array  # int32 [actions]: what it is asked about
+    values: Array  # float32 [seats]: what it says
+    wide_answer: Array  # float32 [seats + actions]: for a position that is too wide for the cache
     evaluations: Array  # int64 [1]: the positions that the network has seen
     cache: leaves.Cache
     observations: Array  # float32 [trees, size]: the network's next batch
@@ -41,17 +46,14 @@ class Scratch(NamedTuple):
 def _ask_directly(
     tree: Tree, rules: Handle, tuning: Tuning, scratch: Scratch, answer: Array
 ) -> None:
-    leaf, seen, actions = tree.head[0].cursor, scratch.observations[0], len(rules.legal)
+    leaf, seen = tree.head[0].cursor, scratch.observations[0]
     observe(rules, tree.states[leaf], tree.nodes[leaf].mover, seen)
-    function, data = scratch.direct
-    call(
-        function,
-        data,
-        seen.ctypes.data,
-        scratch.reply.ctypes.data,
-        scratch.working_memory.ctypes.data,
-    )
-    leaves.read_network(tree, tuning, scratch.reply[:actions], scratch.reply[actions:], answer)
+    edges = edges_of(tree, leaf)
+    for position in range(len(edges)):
+        scratch.actions[position] = edges[position].action
+    actions, logits = scratch.actions[: len(edges)], answer[len(scratch.values) :]
+    ask(scratch.compiled, scratch.request, seen, actions, logits, scratch.values)
+    leaves.finish_answer(tree, tuning, scratch.values, answer)
     scratch.evaluations[0] += 1
 
 
@@ -71,25 +73,31 @@ def _answer(
     slot = leaves.slot_of(cache, position_hash)
     prefetch(cache.answers[slot].ctypes.data)  # beside the hash, and not after it
     known = cache.hashes[slot] == position_hash
+    fits = len(scratch.values) + tree.nodes[head.cursor].count <= cache.answers.shape[1]
+    answer = cache.answers[slot] if fits else scratch.wide_answer
     # However unlikely the network finds it, a search never overlooks a win in one move.
     look = head.budget > 0 if head.cursor == ROOT else tuning.lookahead and not known
     if replied:
-        leaves.read_network(tree, tuning, logits[head.row], values[head.row], cache.answers[slot])
-        cache.hashes[slot] = position_hash
-    elif look and take_win(tree, rules):
+        leaves.pick_logits(tree, logits[head.row], answer)
+        leaves.finish_answer(tree, tuning, values[head.row], answer)
+    elif look and head.win == 1 and take_win(tree, rules):
         return True
     elif scratch.playouts:
-        leaves.play_out(tree, rules, scratch.spare_states, cache.answers[slot])
+        leaves.play_out(tree, rules, scratch.spare_states, answer)
     elif not known:
-        if not scratch.direct[0]:
+        if not scratch.compiled[0]:
             return False
-        _ask_directly(tree, rules, tuning, scratch, cache.answers[slot])
+        _ask_directly(tree, rules, tuning, scratch, answer)
+    if fits and not scratch.playouts:
         cache.hashes[slot] = position_hash
-    leaves.apply_answer(tree, cache.answers[slot])
+    leaves.apply_answer(tree, answer)
     if head.cursor == ROOT:
         if head.noise > 0:
             add_noise(tree, scratch.spare_weights)
-        queue_next(tree, ROOT)
+        if head.candidates:
+            draw_candidates(tree, scratch.spare_weights)
+        else:
+            queue_next(tree, ROOT)
     return True
 
 
@@ -115,7 +123,7 @@ def run_round(
                     break
             elif head.status != SEARCHING:
                 break
-            back_up(tree)
+            back_up(tree, tuning)
             replied = False
         if head.status == WAITING:
             leaf = head.cursor

@@ -6,7 +6,7 @@ from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.native import Array
 from sparring.native.jit import kernel
-from sparring.native.vectors import aligned_zeros
+from sparring.native.requests import CompiledNetwork, new_request
 from sparring.rules.calls import Handle, copy_row
 from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.game import Game
@@ -20,6 +20,7 @@ from sparring.search.tree import (
     DEAL_SAMPLES,
     EDGE,
     HEAD,
+    MAX_CANDIDATES,
     NODE,
     NONE,
     ROOT,
@@ -55,23 +56,27 @@ class Searcher:
         self.forest = Tree(
             head=np.zeros((trees, 1), HEAD),
             stream=np.array(streams, np.uint64),
+            ranks=np.empty((trees, MAX_CANDIDATES), np.float32),
             nodes=np.empty((trees, nodes), NODE),
             edges=np.empty((trees, edges), EDGE),
             states=np.empty((trees, nodes, game.words), np.uint64),
             sums=np.empty((trees, nodes, game.seats)),
             values=np.empty((trees, nodes, game.seats), np.float32),
         )
-        width = game.seats + game.mask_size
+        width = game.seats + survey(rules).widest if evaluator else 0
         wanted = min(_CACHE_BYTES // (4 * width), 16 * trees * nodes) if evaluator else 0
         slots = 1 << wanted.bit_length()
-        direct = evaluator if not callable(evaluator) else None
-        if direct and (direct.inputs, direct.outputs) != (game.observation_size, width):
+        compiled = evaluator if isinstance(evaluator, CompiledNetwork) else None
+        if compiled and compiled.sizes != (game.observation_size, game.mask_size, game.seats):
             raise SparringError(f"The network does not fit {game.name}.")
+        request, self._network_scratch = new_request(compiled.scratch_bytes if compiled else 0)
         self._scratch = Scratch(
             playouts=evaluator is None,
-            direct=(direct.function, direct.data) if direct else (0, 0),
-            reply=np.empty(width, np.float32),
-            working_memory=aligned_zeros(direct.scratch_bytes if direct else 0, np.uint8),
+            compiled=compiled.addresses if compiled else (0, 0),
+            request=request,
+            actions=np.empty(game.mask_size, np.int32),
+            values=np.empty(game.seats, np.float32),
+            wide_answer=np.empty(game.seats + game.mask_size, np.float32),
             evaluations=np.zeros(1, np.int64),
             cache=leaves.Cache(np.zeros(slots, np.uint64), np.empty((slots, width), np.float32)),
             observations=np.empty((trees, game.observation_size), np.float32),
@@ -95,7 +100,7 @@ class Searcher:
             raise SparringError("The network's output is NaN.") from None
         if cramped:
             self._enlarge()
-        if rows and callable(self.evaluator):
+        if rows and self.evaluator:
             logits, values = self.evaluator(self._scratch.observations[:rows])
             expected = (rows, len(handle.legal)), (rows, len(handle.scores))
             if (logits.shape, values.shape) != expected:
@@ -153,9 +158,9 @@ def _first_size(game: Game, simulations: int) -> tuple[int, int]:
 
 
 @kernel
-def _plant_all(forest: Tree, rules: Handle, states: Array, plies: Array, budget: int) -> None:
+def _plant_all(forest: Tree, rules: Handle, tuning: Tuning, states: Array, plies: Array, budget: int) -> None:
     for index in range(len(states)):
-        plant(tree_at(forest, index), rules, states[index], plies[index], budget, 0.0)
+        plant(tree_at(forest, index), rules, tuning, states[index], plies[index], budget)
 
 
 @kernel
@@ -181,17 +186,18 @@ def search(
     game = rules.game
     if (rules.inspect(roots.state, roots.ply).mover < 0).any():
         raise SparringError("Search needs a position in which a seat is to move.")
-    room = _BATCHING_BYTES if callable(evaluator) else _DIRECT_BYTES
+    batching = evaluator is not None and not isinstance(evaluator, CompiledNetwork)
+    room = _BATCHING_BYTES if batching else _DIRECT_BYTES
     size = int(np.clip(room // tree_bytes(game, max(simulations, 0)), 1, 512))
     results = []
     for some in roots.split(size):
         searcher = Searcher(rules, evaluator, tuning, some.stream, simulations)
         action = np.empty(len(some), np.int64)
-        policy = np.empty((len(some), game.mask_size), np.float32)
+        policy = np.zeros((len(some), game.mask_size), np.float32)
         value = np.empty((len(some), game.seats), np.float32)
         with rules.handle() as handle:
             states, plies = np.ascontiguousarray(some.state), some.ply.astype(np.int64)
-            _plant_all(searcher.forest, handle, states, plies, simulations)
+            _plant_all(searcher.forest, handle, tuning, states, plies, simulations)
             while searcher.advance(handle) < len(some):
                 pass
         forest = searcher.forest

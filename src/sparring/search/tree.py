@@ -6,13 +6,17 @@ import numpy as np
 
 from sparring.native import Array
 from sparring.native.jit import inline, paste
+from sparring.native.memory import load
 from sparring.native.streams import random_below, scramble
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import DEAL_SEEDS, Handle, copy_row, inspect
 from sparring.rules.game import CHANCE, DEAL
 from sparring.rules.results import ResultRange
 
+import os
+def X(n,d): return type(d)(os.environ.get("X_"+n,d))
 ROOT = 0
+MAX_CANDIDATES = 16
 NONE = -1
 DEAL_SAMPLES = 32  # a deal is searched as this many equally likely ones
 
@@ -29,6 +33,11 @@ HEAD = np.dtype(
         ("cursor", np.int32),  # the node that the current descent has reached
         ("row", np.int32),  # while WAITING: the cursor's row in the network's batch
         ("noise", np.float32),  # the share of the root's prior that is random
+        ("candidates", np.int32),  # the root's first moves, among which its visits are halved
+        ("win", np.float32),  # a result that none can beat; infinite for points
+        ("unit", np.float32),  # a large difference in value, by what this search has seen
+        ("mean", np.float64),  # of its leaves' values, for the root's mover
+        ("squares", np.float64),  # the sum of their squared distances from it
         ("luck", np.uint64),  # the source of this search's deals
     ],
     align=True,
@@ -63,13 +72,16 @@ EDGE = np.dtype(
 
 
 class Tuning(NamedTuple):
-    exploration: float = 1.0  # PUCT's constant, for values from -1 to 1
-    first_play_urgency: float = (
-        0.1  # as a reduction: an untried move is so much worse than its node
-    )
+    exploration: float = 1.0  # PUCT's constant, in units of the spread of values
+    first_play_urgency: float = 0.1  # an untried move is taken as so much worse than its node
     lookahead: bool = False  # whether to try every move of a new node for a win at once
     sharpness: float = 1.0  # the factor on the network's logits
     results: ResultRange = ResultRange()  # what the network's values of -1 and 1 stand for
+    finest: float = X('finest',1.0)
+    gain: float = X('gain',3.0)
+    tilt: float = X('tilt',10.0)
+    flat: float = X('flat',0.7)
+    doubt: float = X('doubt',0.1)
 
 
 class Tree(NamedTuple):
@@ -77,6 +89,7 @@ class Tree(NamedTuple):
 
     head: Array  # HEAD [1]
     stream: Array  # uint64 [1]
+    ranks: Array  # float32 [MAX_CANDIDATES]: each candidate's log prior, plus its Gumbel noise
     nodes: Array  # NODE [nodes]
     edges: Array  # EDGE [edges]
     states: Array  # uint64 [nodes, words]
@@ -89,6 +102,7 @@ def tree_at(forest: Tree, index: int) -> Tree:
     return Tree(
         forest.head[index],
         forest.stream[index],
+        forest.ranks[index],
         forest.nodes[index],
         forest.edges[index],
         forest.states[index],
@@ -130,10 +144,13 @@ def _add_edge(tree: Tree, action: int, prior: float) -> None:
 def _add_moves(tree: Tree, legal: Array) -> None:
     """An illegal move's edge is written over by the next, which saves an unpredictable branch."""
     free = np.uint64(tree.head[0].edges)
-    for action in range(len(legal)):
-        edge = tree.edges[free]
-        edge.action, edge.prior = action, 0
-        free += np.uint64(legal[action])
+    for start in range(0, len(legal), 8):
+        if start + 8 <= len(legal) and load(legal.ctypes.data + start) == 0:
+            continue
+        for action in range(start, min(start + 8, len(legal))):
+            edge = tree.edges[free]
+            edge.action, edge.prior = action, 0
+            free += np.uint64(legal[np.uint64(action)])
     tree.head[0].edges = free
 
 
@@ -189,10 +206,12 @@ def swap(edges: Array, first: int, second: int) -> None:
 
 
 @inline
-def plant(tree: Tree, rules: Handle, state: Array, ply: int, budget: int, noise: float) -> None:
+def plant(tree: Tree, rules: Handle, tuning: Tuning, state: Array, ply: int, budget: int) -> None:
     """Start a new search from a state in which a seat is to move."""
     head = tree.head[0]
-    head.status, head.budget, head.noise = SEARCHING, budget, noise
+    head.status, head.budget, head.noise, head.candidates = SEARCHING, budget, 0, 0
+    head.win = 1 if tuning.results.low == -1 and tuning.results.high == 1 else np.inf
+    head.unit, head.mean, head.squares = 1, 0, 0
     head.simulations, head.nodes, head.edges, head.cursor = 0, 0, 0, ROOT
     if rules.has_chance:
         head.luck = random_below(tree.stream, 2**53)

@@ -16,7 +16,8 @@ from torch import Tensor
 from sparring.data import Batch, ReplayBuffer
 from sparring.learn.alphazero.defaults import AlphaZeroSettings
 from sparring.learn.alphazero.in_flight import GamesInFlight
-from sparring.learn.alphazero.selfplay import SelfPlaySettings, new_log
+from sparring.learn.alphazero.selfplay import SelfPlaySettings
+from sparring.learn.alphazero.log import HORIZON, new_log, take_examples
 from sparring.learn.alphazero.window import ReplayWindow
 from sparring.learn.game_learner import GameLearner
 from sparring.learn.gradients import gradient_step, policy_loss, value_loss
@@ -33,7 +34,8 @@ from sparring.runs.checkpoint import OPTIMIZER, Stored, stored_weights
 from sparring.search import tuning_for
 
 _REPLAY, _GAMES = "replay.npz", "games.npz"
-_VALUE_WEIGHT = 4
+from sparring.search.tree import X
+_VALUE_WEIGHT = X("vw",4.0)
 _DECAYS = Decays(momentum=0.9, weights=0.1)  # the targets move, so it forgets sooner than usual
 _CATCH_UP_PASSES = 6  # over the stored positions, for a network that replaces a smaller one
 _FIRST_GAMES = 2  # for each worker, until it is known what a move costs
@@ -54,7 +56,8 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
     ) -> None:
         super().__init__(model, settings, context, device)
         self._teach(self.networks)
-        self.window = ReplayWindow(self.rules, ReplayBuffer(settings.window, seed=settings.seed))
+        buffer = ReplayBuffer(settings.window, seed=settings.seed)
+        self.window = ReplayWindow(self.rules, buffer, model.has_foresight)
         self.games = GamesInFlight(self.rules, 0, settings.seed)
         self._tuning = tuning_for(self.rules)
         self._play_settings = SelfPlaySettings._make(
@@ -92,7 +95,8 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
         evaluator = self.networks.model.batch_evaluator(self.networks.weights())
         briefly = self._play_settings._replace(simulations=1)
         games.play(evaluator, self._tuning, briefly, 1, self.workers, Deadline())
-        window.add(new_log(self.rules, 2), keep=1)
+        log = new_log(self.rules, 2)
+        window.add(Batch(log, later=log.key), keep=1)
         window.batch(window.sample(1)[:0])
 
     def begin(self) -> None:
@@ -155,7 +159,8 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
 
     def _add_games(self) -> None:
         """All the games advance together, so with too many none would end in time."""
-        most, a_game = self.settings.slots, self._seconds_a_move * survey(self.rules).length
+        most = self.settings.slots
+        a_game = self._seconds_a_move * min(survey(self.rules).length, 2 * HORIZON)
         least = min(_FIRST_GAMES * self.workers.size, most)
         self.games.grow_to(max(least, self.schedule.affordable(a_game, most)))
 
@@ -197,10 +202,12 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
 
     def _loss(self, rows: Batch) -> tuple[Tensor, float, float]:
         batch = self.window.batch(rows)
-        logits, values = self.networks(torch.from_numpy(batch.observation))
-        policy = policy_loss(logits, batch.legal, batch.policy, self.game.parts)
-        value = value_loss(values, torch.from_numpy(batch.value))
-        return policy + _VALUE_WEIGHT * value, policy.item(), value.item()
+        inputs = [batch[name] for name in ("observation", "moves", "later") if name in batch]
+        tensors = (torch.from_numpy(array).to(self.device) for array in inputs)
+        logits, values, further = self.networks.model.for_moves(self.networks.seats[0], *tensors)
+        policy = policy_loss(logits.cpu(), batch.legal, batch.policy)
+        value = value_loss(values.cpu(), torch.from_numpy(batch.value))
+        return policy + _VALUE_WEIGHT * value + further.cpu(), policy.item(), value.item()
 
     def _evaluator(self) -> Any:
         """The current network, as fast as it can be run."""
@@ -230,10 +237,8 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
     def _load_window(self, path: Path) -> None:
         if not self._same_layout:
             self.monitor.note("The state is laid out differently, so new positions will be played.")
-        elif (saved := ReplayBuffer.load(path)).capacity == self.settings.window:
-            self.window.buffer = saved
         else:
-            self.window.buffer.add(saved.all())
+            self.window.restore(ReplayBuffer.load(path))
 
 
 def _fastest(evaluators: Iterable[BatchNetwork], observations: Array) -> str:

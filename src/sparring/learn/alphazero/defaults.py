@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from sparring.errors import SparringError
-from sparring.learn.alphazero.selfplay import logged_bytes
+from sparring.learn.alphazero.log import logged_bytes
 from sparring.learn.alphazero.window import row_bytes
 from sparring.learn.schedule import TURNOVERS
 from sparring.learn.settings import Budget, Fraction
@@ -39,6 +39,7 @@ class AlphaZeroSettings(GameSettings):
     # Self-play.
     slots: int = Field(ge=1, le=1_000_000)
     simulations: int = Field(ge=1, le=100_000)
+    candidates: int = Field(0, ge=0, le=16)
     opening: int = Field(ge=0, le=1_000_000)
     noise: Fraction = 0.2
     wander: Fraction = 0.15
@@ -72,7 +73,7 @@ class AlphaZeroSettings(GameSettings):
             "slots": max(1, min(_SLOTS_A_THREAD[gpu] * threads, finishable)),
             "simulations": round(min(max(20, 8 * math.sqrt(typical.branching)), 200)),
             "opening": min(round(0.85 * typical.length), _LONGEST_OPENING),
-            "window": min(int(max(100_000, 40_000 * work)), _WINDOW_BYTES // row_bytes(game)),
+            "window": min(int(max(100_000, 40_000 * work)), _WINDOW_BYTES // row_bytes(rules_of(game))),
         }
 
     @property
@@ -87,7 +88,7 @@ class AlphaZeroSettings(GameSettings):
         """In an iteration. On the clock, that only bounds the memory that it takes."""
         if self.iterations:
             return self.moves
-        return max(min(self.window // 2, _LOG_BYTES // logged_bytes(game)), 256)
+        return max(min(self.window // 2, _LOG_BYTES // logged_bytes(rules_of(game))), 256)
 
     def require_fit(self, model: Model) -> None:
         require_searchable(model.game)
@@ -107,8 +108,8 @@ class AlphaZeroSettings(GameSettings):
         length = math.ceil(survey(rules_of(game)).length)
         in_flight = min(self.slots * length, positions // (1 if self.iterations else TURNOVERS))
         in_an_iteration = min(self.most_moves(game), positions // (1 if self.iterations else 30))
-        log = 4 * (in_flight + in_an_iteration) * logged_bytes(game)
-        window = min(self.kept(positions), positions) * row_bytes(game)
+        log = 4 * (in_flight + in_an_iteration) * logged_bytes(rules_of(game))
+        window = min(self.kept(positions), positions) * row_bytes(rules_of(game))
         trees = self.slots * tree_bytes(game, self.simulations)
         return super().memory_needed(model, threads) + window + log + trees
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from sparring.data import Batch
 from sparring.data.archive import open_archive, save_archive
+from sparring.learn.alphazero.log import joined, new_log, with_moves_listed
+from sparring.rules.results import ResultRange
 from sparring.learn.alphazero.selfplay import (
     NEW,
     Rollout,
     SelfPlaySettings,
-    new_log,
     new_slots,
     roll_out,
 )
@@ -31,6 +32,7 @@ class GamesInFlight:
         self.rules, self._seed = rules, seed
         self.slots = new_slots(rules, slots, seed)
         self.pending = new_log(rules, 0)
+        self.results = ResultRange()  # of the games that have ended
         self._rounds = 0
 
     def __len__(self) -> int:
@@ -48,7 +50,8 @@ class GamesInFlight:
         """Compiled code will trust these games, so they are checked here."""
         with open_archive(path, "SelfPlay") as content:
             slots, pending = content["table"](), content["pending"]()
-        slots, pending = Batch.cat([self.slots[:0], slots]), Batch.cat([self.pending[:0], pending])
+        slots = Batch.cat([self.slots[:0], slots])
+        pending = joined([self.pending[:0], with_moves_listed(pending)])
         if not np.isin(pending.mover, range(self.rules.game.seats)).all():
             raise ValueError("it holds a move of no seat")
         if not np.isin(pending.slot, range(len(slots))).all():
@@ -70,7 +73,7 @@ class GamesInFlight:
         meanwhile: Callable[[], object] = lambda: None,
         idle: int = 0,
     ) -> tuple[Batch, Counter[str]]:
-        """Play about `moves` moves. Returns the examples of the games that ended, and counts.
+        """Play about `moves` moves. Returns the examples that are ready, and counts.
 
         The caller does `meanwhile`, and until that is done `idle` workers leave it their cores.
         """
@@ -107,5 +110,6 @@ class GamesInFlight:
                 pending.append(Batch({**rollout.pending, "slot": rollout.pending.slot + start}))
                 examples.append(rollout.examples)
                 counts.update(rollout.counts)
-        self.pending = Batch.cat([self.pending[waited[self.pending.slot]], *pending])
-        return Batch.cat(examples), counts
+                self.results = self.results.including(np.array(rollout.results))
+        self.pending = joined([self.pending[waited[self.pending.slot]], *pending])
+        return joined(examples), counts

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.data import Batch
+from sparring.learn.alphazero.log import CUT_SHORT, ENDED, OFF_COURSE, Log, new_log, take_examples, widened, width_of
+from sparring.rules.results import ResultRange
 from sparring.native import Array
 from sparring.native.jit import kernel, paste
 from sparring.native.streams import (
@@ -36,15 +38,11 @@ from sparring.search.tree import (
 
 NEW = -1  # the ply of a slot whose next game has yet to start
 
-# Flags for how a logged move's game went on.
-OFF_COURSE = 1  # what followed says little about the position: the move explored, or it is proven
-ENDED = 2
-CUT_SHORT = 4  # beside ENDED: by reaching `max_length`
-
 
 class SelfPlaySettings(NamedTuple):
     simulations: int
     noise: float  # the random share of each root's prior
+    candidates: int  # the moves that each root samples and halves; with 0, PUCT chooses
     opening: int  # a game starts with up to this many random plies
     wander: float  # the chance that a move is drawn from the search's policy and not its best
     trace: float  # how much of a value target comes from the next move's: TD(lambda)
@@ -58,24 +56,12 @@ class Slots(NamedTuple):
     seed: Array  # uint64 [slots]: gives each game in the slot its own stream
 
 
-class Log(NamedTuple):
-    """Searched moves, in the order played."""
-
-    slot: Array  # int32 [rows]
-    key: Array  # uint64 [rows, words]: the state, without the fields outside the game's key
-    mover: Array  # int8 [rows]
-    legal: Array  # bool [rows, actions]
-    policy: Array  # float32 [rows, actions]
-    value: Array  # float32 [rows, seats]: the search's, by seat
-    sequel: Array  # int8 [rows]: OFF_COURSE, ENDED and CUT_SHORT
-    result: Array  # float32 [rows, seats]: by seat, where the game ended
-
-
 class Rollout(NamedTuple):
-    examples: Batch  # of finished games: key, mover, legal, policy, and value from the mover on
+    examples: Batch  # see `take_examples`
     slots: Batch  # to go on with
     pending: Batch  # the log of the games still in flight
     counts: dict[str, float]
+    results: ResultRange  # widened to hold those of the games that ended
 
 
 @paste
@@ -95,19 +81,24 @@ def _open_game(
 
 
 @paste
-def _log_move(
-    log: Log, row: int, slot: int, tree: Tree, rules: Handle, settings: SelfPlaySettings
-) -> int:
-    """Log a finished search, and return the action to play."""
-    log.slot[row], log.mover[row] = slot, tree.nodes[ROOT].mover
+def _log_move(log: Log, row: int, tree: Tree, rules: Handle, by_action: Array) -> None:
+    """`by_action` has the policy at the legal actions, and is otherwise negative, as it is left."""
+    log.mover[row], column = tree.nodes[ROOT].mover, 0
     for word in range(len(rules.key_mask)):
         log.key[row, word] = tree.states[ROOT, word] & rules.key_mask[word]
-    for edge in edges_of(tree, ROOT):
-        log.legal[row, edge.action] = True
     copy_row(tree.values[ROOT], log.value[row])
-    action = best = read_target(tree, log.policy[row])
-    if random_fraction(tree.stream) < settings.wander:
-        action = random_index(tree.stream, log.policy[row])
+    for action in range(len(by_action)):
+        if by_action[action] >= 0:
+            log.moves[row, column], log.legal[row, column] = action, True
+            log.policy[row, column], by_action[action] = by_action[action], -1
+            column += 1
+
+
+@paste
+def _choose_move(log: Log, row: int, tree: Tree, best: int, wander: float) -> int:
+    action = best
+    if random_fraction(tree.stream) < wander:
+        action = np.int64(log.moves[row, random_index(tree.stream, log.policy[row])])
     log.sequel[row] = OFF_COURSE if action != best or is_proven(tree, ROOT) else 0
     return action
 
@@ -116,22 +107,31 @@ def _log_move(
 def _move_on(
     forest: Tree,
     rules: Handle,
+    tuning: Tuning,
     settings: SelfPlaySettings,
     slots: Slots,
     log: Log,
     rows: int,
     spare: Array,
-) -> tuple[int, int]:
+    by_action: Array,
+) -> tuple[int, int, int]:
     """Play the move of every finished search, and start the next search.
 
-    Returns the rows now in the log, and the simulations that those searches ran.
+    Returns the rows now in the log, the simulations that those searches ran, and the width that
+    the log must be given before it can take the others.
     """
-    simulations = 0
+    simulations = width = 0
     for slot in range(len(slots.ply)):
         tree, state = tree_at(forest, slot), slots.state[slot]
         if tree.head[0].status == DONE:
+            if tree.nodes[ROOT].count > log.moves.shape[1]:
+                width = max(width, tree.nodes[ROOT].count)
+                continue
             simulations += tree.head[0].simulations
-            step(rules, tree.states[ROOT], _log_move(log, rows, slot, tree, rules, settings), state)
+            log.slot[rows], best = slot, read_target(tree, tuning, by_action)
+            _log_move(log, rows, tree, rules, by_action)
+            action = _choose_move(log, rows, tree, best, settings.wander)
+            step(rules, tree.states[ROOT], action, state)
             ply = play_randomly(rules, state, slots.ply[slot] + 1, 0, tree.stream, spare[1])
             if inspect(rules, state, ply) == OVER:
                 copy_row(rules.scores, log.result[rows])
@@ -143,29 +143,11 @@ def _move_on(
             continue
         if slots.ply[slot] == NEW:
             _open_game(slots, slot, rules, settings, tree.stream, spare)
-        plant(tree, rules, state, slots.ply[slot], settings.simulations, settings.noise)
+        plant(tree, rules, tuning, state, slots.ply[slot], settings.simulations)
+        tree.head[0].noise, tree.head[0].candidates = settings.noise, settings.candidates
         if is_forced(tree, rules, ROOT):
             tree.head[0].budget = 0
-    return rows, simulations
-
-
-@kernel
-def _assign_targets(log: Log, trace: float, later: Array, targets: Array) -> None:
-    """Work back from each game's end, mixing every move's search value with what followed.
-
-    Where the game went OFF_COURSE, the search's value stands alone.
-    `later` [slots, seats] and `targets` [rows, seats] start as NaN, which remains
-    for unfinished games. Targets run from the mover on.
-    """
-    seats = targets.shape[1]
-    for row in range(len(targets) - 1, -1, -1):
-        following = later[log.slot[row]]
-        if log.sequel[row] & ENDED:
-            copy_row(log.result[row], following)
-        share = 0.0 if log.sequel[row] & OFF_COURSE else trace
-        for seat in range(seats):
-            following[seat] = share * following[seat] + (1 - share) * log.value[row, seat]
-            targets[row, (seat - log.mover[row]) % seats] = following[seat]
+    return rows, simulations, width
 
 
 def new_slots(rules: Rules, slots: int, seed: int) -> Batch:
@@ -174,20 +156,6 @@ def new_slots(rules: Rules, slots: int, seed: int) -> Batch:
         ply=np.full(slots, NEW),
         seed=new_streams(slots, seed)[:, 0],
         stream=np.zeros((slots, 1), np.uint64),
-    )
-
-
-def new_log(rules: Rules, rows: int) -> Batch:
-    game = rules.game
-    return Batch(
-        slot=np.zeros(rows, np.int32),
-        key=np.zeros((rows, game.words), np.uint64),
-        mover=np.zeros(rows, np.int8),
-        legal=np.zeros((rows, game.mask_size), bool),
-        policy=np.zeros((rows, game.mask_size), np.float32),
-        value=np.zeros((rows, game.seats), np.float32),
-        sequel=np.zeros(rows, np.int8),
-        result=np.zeros((rows, game.seats), np.float32),
     )
 
 
@@ -204,30 +172,29 @@ def roll_out(
     """Play `moves` more moves, or until `stop`. Searches then under way start over next time."""
     start = time.perf_counter()
     slots, limit = Batch.cat([slots]), len(pending) + moves
-    log = new_log(rules, limit + len(slots))
-    log[: len(pending)] = pending
+    log = new_log(rules, limit + len(slots), width_of(pending))
+    log[: len(pending)] = widened(pending, width_of(log))
     searcher = Searcher(rules, evaluator, tuning, slots.stream, settings.simulations)
-    arrays = Slots(slots.state, slots.ply, slots.seed), Log(**log)
-    spare = rules.starts(2)
+    games, arrays = Slots(slots.state, slots.ply, slots.seed), Log(**log)
+    spares = rules.starts(2), np.full(rules.game.mask_size, -1, np.float32)
     rows, simulations, done = len(pending), 0, True
     with rules.handle() as handle:
         while True:
             if done:
-                rows, run = _move_on(searcher.forest, handle, settings, *arrays, rows, spare)
+                rows, run, width = _move_on(
+                    searcher.forest, handle, tuning, settings, games, arrays, rows, *spares
+                )
                 simulations += run
+                if width:  # with some to spare, so that this is rare
+                    log = widened(log, min(width + width // 8, rules.game.mask_size))
+                    arrays = Log(**log)
             if rows >= limit or stop():
                 break
             done = searcher.advance(handle) > 0
     slots.stream = searcher.forest.stream
 
-    log, seats = log[:rows], rules.game.seats
-    targets = np.full((rows, seats), np.nan, np.float32)
-    _assign_targets(Log(**log), settings.trace, np.full((len(slots), seats), np.nan), targets)
-    finished = ~np.isnan(targets[:, 0])
-    useful = finished & ((log.legal.sum(axis=1) > 1) | rules.game.has_chance)  # see `is_forced`
-    examples = Batch(
-        key=log.key, mover=log.mover, legal=log.legal, policy=log.policy, value=targets
-    )
+    log = log[:rows]
+    examples, pending_now = take_examples(rules, log, len(slots), settings.trace)
     counts = {
         "games": int(np.count_nonzero(log.sequel & ENDED)),
         "cut_short": int(np.count_nonzero(log.sequel & CUT_SHORT)),
@@ -236,9 +203,5 @@ def roll_out(
         "evaluations": searcher.evaluations,
         "seconds": time.perf_counter() - start,
     }
-    return Rollout(examples[useful], slots, log[~finished], counts)
-
-
-def logged_bytes(game: Game) -> int:
-    """What a move takes in the log."""
-    return 8 * game.words + 5 * game.mask_size + 8 * game.seats + 6
+    results = tuning.results.including(log.result)
+    return Rollout(examples, slots, pending_now, counts, results)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from sparring.data import Batch
 from sparring.nets.mlp.direct import DirectNetwork
@@ -17,8 +17,9 @@ from sparring.rules.survey import survey
 
 if TYPE_CHECKING:
     from onnx import ModelProto
-    from torch import nn
+    from torch import Tensor, nn
 
+_SPARSE = 32  # actions for each legal one
 _UNBATCHED = 2_000_000  # weights times rows, below which a batch is not worth its call
 
 
@@ -57,14 +58,29 @@ class MlpModel(Model):
             module.head.weight.data.mul_(0.1)
         return module
 
+    def for_moves(
+        self, module: Any, observations: Tensor, moves: Tensor, later: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        if not self._is_sparse:
+            return super().for_moves(module, observations, moves)
+        logits, values = module.for_moves(observations, moves)
+        return logits, values, values.new_zeros(())
+
+    @property
+    def _is_sparse(self) -> bool:
+        """Whether so few of the actions are legal that it pays to pick out their weights."""
+        return self.game.mask_size > _SPARSE * survey(rules_of(self.game)).widest
+
     def precisions(self, in_process: bool) -> tuple[str, ...]:
-        return "int8", "fp32"
+        return ("fp32",) if self._is_sparse else ("int8", "fp32")
 
     def batch_evaluator(
         self, weights: Weights, precision: str = "fp32", typical: Batch | None = None
     ) -> BatchNetwork:
         from sparring.nets.mlp.quantization import exact_evaluator, integer_evaluator
 
+        if self._is_sparse:
+            return self.agent_evaluator(weights)
         if precision == "int8" and typical:
             return integer_evaluator(weights, self.game.seats, typical)
         return exact_evaluator(weights, self.game.seats)

@@ -9,19 +9,19 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from numba import carray
 
-from sparring.native import Array
+from sparring.native import Array, lanes
 from sparring.native.jit import callable_by_address, inline
-from sparring.native.memory import pointer
-from sparring.native.vectors import NARROW, WIDE, add_narrow_rows, add_wide_rows, aligned_zeros
-from sparring.nets.mlp.layers import RELU, SQUARED_RELU, layers_of
+from sparring.native.lanes import LANES, LANES_BYTES
+from sparring.native.memory import view
+from sparring.native.requests import REQUEST, CompiledNetwork, plan_type
+from sparring.nets.dense import dense_matrix, dense_output
+from sparring.nets.mlp.layers import RELU, SQUARED_RELU, Layer, layers_of
 from sparring.nets.weights import Weights
 
-_LAYER = np.dtype(
-    [(name, np.int64) for name in ("inputs", "outputs", "matrix", "activation", "residual")]
-)
-_PLAN = np.dtype([(name, np.int64) for name in ("layers", "count", "widest", "actions", "seats")])
+_LAYER = plan_type("inputs", "outputs", "matrix", "activation", "residual")
+_PLAN = plan_type("layers", "count", "head", "widest", "actions", "seats")
+_WIDE = 4 * LANES  # outputs that are added up at once, where there are so many
 
 
 @inline
@@ -35,18 +35,42 @@ def _list_terms(source: Array, outputs: int, offsets: Array, factors: Array) -> 
 
 
 @inline
+def _add_narrow(target: int, matrix: int, offsets: Array, factors: Array) -> None:
+    sums = lanes.load(target)
+    for term in range(len(offsets)):
+        sums += lanes.full(factors[term]) * lanes.load(matrix + offsets[term])
+    lanes.store(target, sums)
+
+
+@inline
+def _add_wide(target: int, matrix: int, offsets: Array, factors: Array) -> None:
+    """Four sums that do not wait for each other."""
+    first, second = lanes.load(target), lanes.load(target + LANES_BYTES)
+    third, fourth = lanes.load(target + 2 * LANES_BYTES), lanes.load(target + 3 * LANES_BYTES)
+    for term in range(len(offsets)):
+        factor, row = lanes.full(factors[term]), matrix + offsets[term]
+        first += factor * lanes.load(row)
+        second += factor * lanes.load(row + LANES_BYTES)
+        third += factor * lanes.load(row + 2 * LANES_BYTES)
+        fourth += factor * lanes.load(row + 3 * LANES_BYTES)
+    lanes.store(target, first)
+    lanes.store(target + LANES_BYTES, second)
+    lanes.store(target + 2 * LANES_BYTES, third)
+    lanes.store(target + 3 * LANES_BYTES, fourth)
+
+
+@inline
 def _apply(layer: Any, source: Array, target: Array, offsets: Array, factors: Array) -> None:
     """A residual layer adds to what `target` holds, which is the input of the layer before."""
     count = _list_terms(source, layer.outputs, offsets, factors)
     if not layer.residual:
         for index in range(len(target)):
             target[index] = 0
-    into, terms = target.ctypes.data, (offsets.ctypes.data, factors.ctypes.data, count)
-    whole = layer.outputs - layer.outputs % WIDE
-    for start in range(0, 4 * whole, 4 * WIDE):
-        add_wide_rows(into + start, layer.matrix + start, *terms)
-    for start in range(4 * whole, 4 * layer.outputs, 4 * NARROW):
-        add_narrow_rows(into + start, layer.matrix + start, *terms)
+    into, whole = target.ctypes.data, layer.outputs - layer.outputs % _WIDE
+    for start in range(0, 4 * whole, 4 * _WIDE):
+        _add_wide(into + start, layer.matrix + start, offsets[:count], factors)
+    for start in range(4 * whole, 4 * layer.outputs, LANES_BYTES):
+        _add_narrow(into + start, layer.matrix + start, offsets[:count], factors)
     if layer.activation in (RELU, SQUARED_RELU):
         squared = layer.activation == SQUARED_RELU
         for index in range(len(target)):
@@ -54,54 +78,54 @@ def _apply(layer: Any, source: Array, target: Array, offsets: Array, factors: Ar
             target[index] = active * active if squared else active
 
 
-def _evaluate(plan_at: int, observation_at: int, out_at: int, scratch_at: int) -> int:
-    plan = carray(pointer(plan_at), 1, _PLAN)[0]
-    layers = carray(pointer(plan.layers), plan.count, _LAYER)
-    offsets = carray(pointer(scratch_at), plan.widest, np.int64)
-    spare = carray(pointer(scratch_at + 8 * plan.widest), (3, plan.widest), np.float32)
-    for number in range(plan.count):
-        layer, source_at = layers[number], spare[1 - number % 2].ctypes.data
-        source = carray(pointer(source_at if number else observation_at), layer.inputs, np.float32)
-        _apply(layer, source, spare[number % 2, : layer.outputs], offsets, spare[2])
-    out = carray(pointer(out_at), plan.actions + plan.seats, np.float32)
-    head = spare[1 - plan.count % 2]
-    for action in range(plan.actions):
-        out[action] = head[action]
-    for index in range(plan.actions, len(out)):
-        out[index] = 1 - 2 / (1 + math.exp(2 * head[index]))  # tanh
+def _evaluate(plan_at: int, request_at: int, unused: int, also_unused: int) -> int:
+    plan, request = view(plan_at, 1, _PLAN)[0], view(request_at, 1, REQUEST)[0]
+    offsets = view(request.scratch, plan.widest, np.int64)
+    factors = view(request.scratch + 8 * plan.widest, plan.widest, np.float32)
+    hidden, width = request.observation, 0
+    for number, layer in enumerate(view(plan.layers, plan.count, _LAYER)):
+        source = view(hidden, layer.inputs, np.float32)
+        hidden, width = request.scratch + (12 + 4 * (number % 2)) * plan.widest, layer.outputs
+        _apply(layer, source, view(hidden, width, np.float32), offsets, factors)
+    logits = view(request.logits, request.count, np.float32)
+    for index, action in enumerate(view(request.actions, request.count, np.int32)):
+        logits[index] = dense_output(plan.head, action, hidden, width)
+    values = view(request.values, plan.seats, np.float32)
+    for seat in range(plan.seats):
+        raw = dense_output(plan.head, plan.actions + seat, hidden, width)
+        values[seat] = 1 - 2 / (1 + math.exp(2 * raw))  # tanh
     return 0
 
 
 _compiled = cache(lambda: callable_by_address(_evaluate))
 
 
-class DirectNetwork:
-    """A `search.RowEvaluator`. Threads may share one."""
-
+class DirectNetwork(CompiledNetwork):
     precision = "fp32"
 
     def __init__(self, weights: Weights, seats: int) -> None:
-        self._arguments, layers = (weights, seats), layers_of(weights)
-        self._matrices = [_aligned(np.vstack([layer.bias, layer.weight])) for layer in layers]
-        rows = [
-            (len(matrix) - 1, matrix.shape[1], matrix.ctypes.data, layer.activation, layer.residual)
-            for layer, matrix in zip(layers, self._matrices, strict=True)
-        ]
-        widest = max(max(matrix.shape) for matrix in self._matrices) // NARROW * NARROW + NARROW
-        self.inputs, self.outputs = len(layers[0].weight), len(layers[-1].bias)
-        self._layers = np.array(rows, _LAYER)
-        plan = self._layers.ctypes.data, len(rows), widest, self.outputs - seats, seats
-        self._plan = np.array([plan], _PLAN)
-        self.function, self.data = _compiled().address, self._plan.ctypes.data
+        super().__init__(weights, seats)
+        *layers, head = layers_of(weights)
+        rows = [self._layer(layer) for layer in layers]
+        widest = max(max(row["inputs"], row["outputs"]) for row in rows) // LANES * LANES + LANES
+        plan = {
+            "layers": self.keep_records(rows, _LAYER),
+            "count": len(rows),
+            "head": self.keep(dense_matrix(head.weight.T, head.bias)),
+            "widest": widest,
+            "actions": len(head.bias) - seats,
+            "seats": seats,
+        }
+        self.addresses = _compiled().address, self.keep_records([plan], _PLAN)
+        self.sizes = rows[0]["inputs"], plan["actions"], seats
         self.scratch_bytes = 20 * widest  # an offset, a factor and two activations for each unit
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return DirectNetwork, self._arguments  # a copy must not keep this one's addresses
-
-
-def _aligned(matrix: Array) -> Array:
-    """As float32, with each row padded by zeros to whole cache lines."""
-    rows, columns = len(matrix), -(-matrix.shape[1] // NARROW) * NARROW
-    padded = aligned_zeros(rows * columns, np.float32).reshape(rows, columns)
-    padded[:, : matrix.shape[1]] = matrix
-    return padded
+    def _layer(self, layer: Layer) -> dict[str, int]:
+        matrix = np.pad(np.vstack([layer.bias, layer.weight]), [(0, 0), (0, -len(layer.bias) % LANES)])
+        return {
+            "inputs": len(layer.weight),
+            "outputs": matrix.shape[1],
+            "matrix": self.keep(matrix),
+            "activation": layer.activation,
+            "residual": layer.residual,
+        }

@@ -1,8 +1,4 @@
-"""The network as an ONNX graph, in float32 or int8.
-
-Building it by hand takes a millisecond where `torch.onnx.export` takes seconds, so each new set
-of weights simply gets a new graph.
-"""
+"""The network as an ONNX graph, in float32 or int8."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,27 +6,19 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
+from sparring.nets.graphs import MICROSOFT, GraphBuilder
 from sparring.nets.mlp.layers import SQUARED_RELU, Layer, layers_of
 from sparring.nets.mlp.shape import Shape
 from sparring.nets.runtime import GRAPH_NAME, INPUT, OUTPUTS
 from sparring.nets.weights import Weights
 
-_MICROSOFT = "com.microsoft"
-_VERSIONS = {"": 17, _MICROSOFT: 1}  # of the operators
-
 # Without VNNI, x86 adds pairs of byte products in 16 bits: 2 * 255 * 63 is the most that fits.
 _LARGEST_WEIGHT = 63
 
 
-class FloatGraph:
+class FloatGraph(GraphBuilder):
     def __init__(self, weights: Weights, shape: Shape) -> None:
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
-        self._shapes: dict[str, list[int | str]] = {
-            INPUT: ["rows", shape.inputs],
-            OUTPUTS[0]: ["rows", shape.actions],
-            OUTPUTS[1]: ["rows", shape.seats],
-        }
+        super().__init__((shape.inputs,), shape.actions, shape.seats)
         self.activations: list[str] = []  # the tensors whose ranges `IntegerGraph` needs
 
         *layers, head = layers_of(weights)
@@ -46,16 +34,6 @@ class FloatGraph:
         split = [self._head(head, hidden), sizes]
         self._nodes.append(helper.make_node("Split", split, [OUTPUTS[0], "raw"], axis=1))
         self._node("Tanh", ["raw"], OUTPUTS[1])
-
-    def model(self, outputs: Iterable[str] = OUTPUTS) -> ModelProto:
-        source, *results = (
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, self._shapes.get(name))
-            for name in (INPUT, *outputs)
-        )
-        graph = helper.make_graph(self._nodes, GRAPH_NAME, [source], results, self._constants)
-        domains = sorted({node.domain for node in self._nodes})
-        versions = [helper.make_opsetid(domain, _VERSIONS[domain]) for domain in domains]
-        return helper.make_model(graph, opset_imports=versions, ir_version=8)
 
     def _enter(self) -> str:
         return INPUT
@@ -82,15 +60,6 @@ class FloatGraph:
         return self._node(
             "Gemm", [source, *map(self._constant, (layer.weight, layer.bias))], output
         )
-
-    def _node(self, operator: str, inputs: list[str], output: str, domain: str = "") -> str:
-        self._nodes.append(helper.make_node(operator, inputs, [output], domain=domain))
-        return output
-
-    def _constant(self, value: Any) -> str:
-        name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
 
 
 class PortableGraph(FloatGraph):
@@ -126,18 +95,18 @@ class IntegerGraph(FloatGraph):
 
     def _linear(self, layer: Layer, source: str, relu: bool) -> str:
         inputs = self._operands(layer, source) + self._scale(layer.name)
-        return self._node("QGemm", inputs, layer.name, _MICROSOFT)
+        return self._node("QGemm", inputs, layer.name, MICROSOFT)
 
     def _square(self, name: str, source: str) -> str:
         factor = [source, *self._scale(source)]
-        return self._node("QLinearMul", factor + factor + self._scale(name), name, _MICROSOFT)
+        return self._node("QLinearMul", factor + factor + self._scale(name), name, MICROSOFT)
 
     def _add(self, name: str, first: str, second: str) -> str:
         inputs = [first, *self._scale(first), second, *self._scale(second), *self._scale(name)]
-        return self._node("QLinearAdd", inputs, name, _MICROSOFT)
+        return self._node("QLinearAdd", inputs, name, MICROSOFT)
 
     def _head(self, layer: Layer, source: str) -> str:
-        return self._node("QGemm", self._operands(layer, source), layer.name, _MICROSOFT)
+        return self._node("QGemm", self._operands(layer, source), layer.name, MICROSOFT)
 
     def _operands(self, layer: Layer, source: str) -> list[str]:
         weight, bias = layer.weight, layer.bias

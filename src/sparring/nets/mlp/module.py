@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from sparring.machine import has_bfloat16
 from sparring.native import Array
 from sparring.nets.mlp.shape import Shape
-from sparring.nets.tensors import load_weights, seeded, weights_of
+from sparring.nets.tensors import load_weights, picked_outputs, seeded, weights_of
 from sparring.nets.weights import Weights
 
 
@@ -61,6 +61,17 @@ class Mlp(nn.Module):
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [rows, actions], and values before tanh [rows, seats] from the mover on."""
+        outputs = self.head(self._trunk(observations))
+        return outputs[:, : self.shape.actions], outputs[:, self.shape.actions :]
+
+    def for_moves(self, observations: Tensor, moves: Tensor) -> tuple[Tensor, Tensor]:
+        """Like `forward`, with the logits of `moves` [rows, count] alone."""
+        seats = torch.arange(self.shape.seats, device=moves.device) + self.shape.actions
+        wanted = torch.cat([moves, seats.expand(len(moves), -1)], dim=1)
+        outputs = picked_outputs(self.head, self._trunk(observations)[:, None], wanted)
+        return outputs[:, : moves.shape[1]], outputs[:, moves.shape[1] :]
+
+    def _trunk(self, observations: Tensor) -> Tensor:
         hidden = (observations - self.centre).mul_(self.gain)
         rough = torch.is_grad_enabled() and has_bfloat16()
         # Not the head, whose small differences decide between moves.
@@ -68,8 +79,7 @@ class Mlp(nn.Module):
             if self.features:
                 hidden = SquaredRelu.apply(self.features(hidden))
             hidden = self.blocks(self.stem(hidden).relu_())
-        outputs = self.head(hidden.float())
-        return outputs[:, : self.shape.actions], outputs[:, self.shape.actions :]
+        return hidden.float()
 
     def standardise(self, typical: Array) -> None:
         """Centre the inputs on `typical` observations, and scale them to a range of 2."""

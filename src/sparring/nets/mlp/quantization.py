@@ -20,7 +20,7 @@ def exact_evaluator(weights: Weights, seats: int) -> OnnxEvaluator:
 def integer_evaluator(weights: Weights, seats: int, typical: Batch) -> OnnxEvaluator:
     """An int8 evaluator scaled to `typical` positions; the exact one if int8 strays on them.
 
-    Each of those has its `observation` and its `legal` mask.
+    Each of those has its `observation`, some `moves`, and which of them are `legal`.
     """
     shape, seen = Shape.of(weights, seats), typical.observation
     graph = FloatGraph(weights, shape)
@@ -30,15 +30,15 @@ def integer_evaluator(weights: Weights, seats: int, typical: Batch) -> OnnxEvalu
     ranges = {name: (float(tensor.min()), float(tensor.max())) for name, tensor in tensors}
     evaluator = OnnxEvaluator(IntegerGraph(weights, shape, ranges).model(), "int8")
     rough_logits, rough_values = evaluator(seen)
-    moved = np.abs(_softmax(rough_logits, typical.legal) - _softmax(logits, typical.legal))
+    moved = np.abs(_softmax(rough_logits, typical) - _softmax(logits, typical))
     policy_error = moved.sum(axis=1).mean() / 2
     value_error = np.abs(rough_values - values).mean()
     is_close = max(policy_error, value_error) <= _TOLERANCE
     return evaluator if is_close else OnnxEvaluator(graph.model())
 
 
-def _softmax(logits: Array, legal: Array) -> Array:
+def _softmax(logits: Array, positions: Batch) -> Array:
     """Over the legal moves, since nothing teaches or reads the others' logits."""
-    logits = np.where(legal, logits, -np.inf)
+    logits = np.where(positions.legal, np.take_along_axis(logits, positions.moves, 1), -np.inf)
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)

@@ -1,0 +1,1 @@
+"""The convolutional model, for observations that are planes of a board."""
