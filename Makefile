@@ -25,12 +25,14 @@ install: .venv/.installed
 	touch $@
 
 # `make bench GROUP=search` measures one group of docs/performance.md.
-GROUPS := strength long-run games negotiation armada dialogue self-play playouts search \
-	serving crashes cluster interfaces data own-network gymnasium
+GROUPS := strength long-run games big-games negotiation armada dialogue self-play playouts \
+	search serving crashes cluster interfaces data own-network gymnasium
 strength = connect_four.py $(DATA)/connect-four --minutes 1 + connect_four.py $(DATA)/connect-four
 long-run = connect_four.py $(DATA)/connect-four --minutes 1 5 --seeds 0 \
 	+ connect_four.py $(DATA)/connect-four --minutes 30 --seeds 0
 games = tic_tac_toe.py + opponents.py russian-checkers + opponents.py othello + pig.py
+big-games = engines.py go --minutes 10 + engines.py go --minutes 30 \
+	+ engines.py othello --minutes 5 + engines.py chess --minutes 30
 negotiation = negotiation.py
 armada = armada_figures.py commands + armada_figures.py agent + armada_figures.py lifetime
 dialogue = dialogue_figures.py $(DATA)/dialogue/dealornodeal train play sorting reading
