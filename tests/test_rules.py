@@ -146,8 +146,7 @@ def test_a_move_of_several_parts_reaches_the_rules_as_an_array():
     action = np.ravel_multi_index((1, 2, 3), (2, 3, 4))
     assert str(Position.read(game).after(action)) == "stones=877, seat=0"
     assert match(game, ["random", "random"], games=40).scores == [0.5, 0.5]
-    with pytest.raises(SparringError, match="several parts"):
-        Agent(game)
+    assert Agent(game, simulations=20).move().startswith("2/")
 
 
 def test_search_refuses_hidden_information():

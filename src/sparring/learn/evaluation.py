@@ -16,6 +16,7 @@ from sparring.play.matches import MatchResult, play_match
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.playthroughs import play_through, usual_count
+from sparring.rules.sequencing import sequenced
 from sparring.rules.survey import survey
 from sparring.runs.checkpoint import Stored
 from sparring.runs.folder import Run
@@ -105,9 +106,9 @@ def _opponents(game: Game, threads: int) -> dict[str, tuple[Player, ElasticJob]]
     opponents = {
         name: (find_player(game, name), ElasticJob(_GAMES)) for name in ("random", *game.agents)
     }
-    steps = _SIMULATIONS * (survey(rules_of(game)).length / 2) ** 2
+    steps = _SIMULATIONS * (len(game.parts) * survey(rules_of(game)).length / 2) ** 2
     affordable = int(_STEPS / steps / max(1, game.mask_size / _ACTIONS_A_STEP))
-    if affordable >= _FEWEST_GAMES and not obstacle(game):
+    if affordable >= _FEWEST_GAMES and not obstacle(sequenced(game)):
         searcher = Agent(game, None, _SIMULATIONS, threads)
         opponents[f"mcts:{_SIMULATIONS}"] = searcher, ElasticJob(min(_GAMES, affordable))
     return opponents

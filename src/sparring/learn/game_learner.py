@@ -14,6 +14,7 @@ from sparring.play.deadlines import Deadline
 from sparring.play.network import player_of
 from sparring.play.player import Player
 from sparring.rules.compiled import rules_of
+from sparring.rules.sequencing import unsequenced
 from sparring.runs.checkpoint import NETWORK, Stored, stored_weights
 from sparring.runs.folder import PLAYTHROUGHS
 
@@ -31,7 +32,7 @@ class GameLearner(Learner[SomeSettings]):
         self.game, self.rules = model.game, rules_of(model.game)
         self.memory_needed = settings.memory_needed(model, context.workers.size)
         self.networks = self.new_networks()
-        self.evaluation = Evaluation(self.game, self.threads, self.run, self.progress)
+        self.evaluation = Evaluation(unsequenced(self.game), self.threads, self.run, self.progress)
         self.examples = Batch()  # of recorded games, to learn from before the first iteration
 
     @property

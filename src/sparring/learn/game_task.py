@@ -1,7 +1,6 @@
 """Learning a game: which learner, which model, which workers, and what it starts from."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +17,9 @@ from sparring.learn.workers import WorkerPool
 from sparring.nets.custom import UsersModel
 from sparring.nets.model import Model
 from sparring.rules import Game
+from sparring.rules.sequencing import sequenced
 from sparring.runs.folder import Run
-from sparring.runs.record import GameRecord
+from sparring.runs.record import GameRecord, learned_game
 from sparring.search import obstacle
 
 
@@ -35,6 +35,8 @@ class GameTask(Task):
         """`network` makes the user's own module, or is the file that defines such a function."""
         self.game, self.record = game, GameRecord.of(game)
         self._network, self._start, self._ray, self._device = network, start, ray, device
+        self._learned = game  # as the learner takes it, once `choose_settings` has named that
+        self._own_models: dict[Game, Model] = {}
         files = {"rules": game.source, "networks": network}
         self.files = {kind: file for kind, file in files.items() if isinstance(file, Path)}
 
@@ -51,35 +53,43 @@ class GameTask(Task):
 
     def choose_settings(self, threads: int, asked: dict[str, Any]) -> GameSettings:
         inherited: Mapping[str, Any] = self._start.settings if self._start else {}
-        usual = self.game.settings.get("learner", "ppo" if obstacle(self.game) else "alphazero")
+        default = "ppo" if obstacle(sequenced(self.game)) else "alphazero"
+        usual = self.game.settings.get("learner", default)
         name = str(asked.get("learner", inherited.get("learner", usual))).lower()
         kind = find_learner(name).settings_class
         inherited = {key: value for key, value in inherited.items() if key in kind.model_fields}
         asked = {**inherited, **asked, "learner": name}
+        self._learned = learned_game(self.game, name)
         own = self._own_model if asked.get("network") == OWN else None
-        return kind.choose(self.game, threads, asked, self._device != "cpu", own)
+        return kind.choose(self._learned, threads, asked, self._device != "cpu", own)
 
     def worker_pool(self, threads: int, monitor: Monitor) -> WorkerPool:
         if self._ray is not None:
             monitor.note("Starting the workers on Ray.")
-            return ray_pool(self._ray, self.game, threads, monitor.note)
+            return ray_pool(self._ray, self._learned, threads, monitor.note)
         # While one of a core's two threads waits for the GPU, the other searches.
         return super().worker_pool(threads * (1 if self._device == "cpu" else 2), monitor)
 
     def learner(self, settings: GameSettings, context: Context) -> Learner[Any]:
-        model = settings.model(self.game, self._own_model if settings.network == OWN else None)
+        own = self._own_model if settings.network == OWN else None
+        model = settings.model(self._learned, own)
         learner = find_learner(settings.learner)(model, settings, context, self._device)
         if self._start:
             self._start.give_to(learner)
         return learner
 
-    @cached_property
+    @property
     def _own_model(self) -> Model:
+        if self._learned not in self._own_models:
+            self._own_models[self._learned] = UsersModel(self._learned, self._network_function())
+        return self._own_models[self._learned]
+
+    def _network_function(self) -> Callable[..., Any]:
         if self._network is None:
             raise SparringError(
                 "Training a network of one's own needs its code, which a run does not hold. "
                 "Give it with --set network=FILE.py, or network= in Python."
             )
         if isinstance(self._network, Path):
-            return UsersModel(self.game, load_function(self._network, "network"))
-        return UsersModel(self.game, self._network)
+            return load_function(self._network, "network")
+        return self._network

@@ -9,9 +9,12 @@ from sparring.errors import SparringError
 from sparring.learn.game_learner import GameLearner
 from sparring.nets.weights import Weights, split_seats
 from sparring.nets.zoo import stored_model
+from sparring.play.by_parts import examples_by_part
 from sparring.play.examples import read_examples
 from sparring.rules import Game
+from sparring.rules.sequencing import unsequenced
 from sparring.runs.folder import find_network
+from sparring.runs.record import learned_game
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,9 @@ class HeadStart:
     network_file: Path | None = None  # if they are of the user's own module, and that is known
 
     def give_to(self, learner: GameLearner[Any]) -> None:
-        learner.examples = self.examples
+        learner.examples, game = self.examples, unsequenced(learner.game)
+        if self.examples and game is not learner.game:
+            learner.examples = examples_by_part(game, self.examples)
         if self.weights:
             try:
                 learner.networks.load(self.weights)
@@ -41,13 +46,13 @@ def find_start(game: Game, source: str | Path) -> HeadStart:
         raise SparringError(f"{source} is a run of {record.game.name}, which is no game.")
     seats = split_seats(weights)
     try:
-        model = stored_model(game, seats[0])
+        model = stored_model(learned_game(game, record.settings.get("learner")), seats[0])
     except ValueError as error:
         raise _misfit(source, error) from None
     settings = {"network": record.settings.get("network", "mlp"), "shared": len(seats) == 1}
     if model.size.width:
         settings |= model.size._asdict()
-    if model.sequential or len(seats) > 1:  # which only that learner can teach
+    if model.sequential or len(seats) > 1 or len(game.parts) > 1:  # which no other can teach
         settings["learner"] = record.settings["learner"]
     return HeadStart(source, Batch(), weights, settings, record.noted("networks"))
 

@@ -57,7 +57,7 @@ def _check_second_loading(game: Game) -> None:
 
 def _place(game: Game, pattern: str) -> str:
     """The first line of the rules' file that matches, to start a message with."""
-    code = getattr(game.play, "__code__", None)
+    code = getattr((game.whole or game).play, "__code__", None)
     file = game.source if isinstance(game.source, Path) else Path(code.co_filename if code else "")
     lines = file.read_text("utf-8", "replace").splitlines() if file.is_file() else []
     found = (number for number, line in enumerate(lines, 1) if re.search(pattern, line))

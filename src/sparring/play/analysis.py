@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sparring.play.player import Player
 from sparring.rules import Game, Position
 
 _AT_ONCE = 1024  # positions, between chances to show progress
+_MOST_STAGES = 32  # of one position's moves that are all searched; beyond it, only the best line's
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,18 @@ class Analysis:
 def analyze_all(player: Player, positions: Sequence[Position]) -> Iterator[Analysis]:
     """A seat is to move in each of them, and the player is one that gives values."""
     stages = [_stages(position) for position in positions]
-    rows = [stage for some in stages for stage in some.values()]
+    decisions = _decide(player, [stage for some in stages for stage in some.values()])
+    decided = ({key: next(decisions) for key in some} for some in stages)
+    return map(partial(_analysis, player), positions, decided)
+
+
+def _decide(player: Player, stages: Sequence[Position]) -> Iterator[Batch]:
     roots = Batch(
-        state=np.array([stage.state for stage in rows], np.uint64),
-        ply=np.array([stage.ply for stage in rows], np.int64),
-        stream=new_streams(1, 0).repeat(len(rows), axis=0),  # so that its company is immaterial
+        state=np.array([stage.state for stage in stages], np.uint64),
+        ply=np.array([stage.ply for stage in stages], np.int64),
+        stream=new_streams(1, 0).repeat(len(stages), axis=0),  # so that its company is immaterial
     )
-    decisions = (row for some in roots.split(_AT_ONCE) for row in player.decide(some))
-    return map(_analysis, positions, ({key: next(decisions) for key in some} for some in stages))
+    return (row for some in roots.split(_AT_ONCE) for row in player.decide(some))
 
 
 def _stages(position: Position) -> dict[tuple[int, ...], Position]:
@@ -45,25 +51,33 @@ def _stages(position: Position) -> dict[tuple[int, ...], Position]:
     if len(position.game.parts) > 1:
         return {(): position}
     begun = {actions[:end] for actions in position.moves.values() for end in range(len(actions))}
+    if len(begun) > _MOST_STAGES:
+        return {(): position}
     return {actions: position.after(*actions) for actions in sorted(begun)}
 
 
-def _analysis(position: Position, decisions: dict[tuple[int, ...], Batch]) -> Analysis:
+def _analysis(
+    player: Player, position: Position, decisions: dict[tuple[int, ...], Batch]
+) -> Analysis:
     """Put whole moves together from a decision on each stage."""
     value, proven = float(decisions[()].value[position.mover]), bool(decisions[()].proven)
     if len(position.game.parts) > 1:  # too many to list
         move = position.text_of(int(decisions[()].action))
         return Analysis(move, value, {move: _probability(position.game, decisions[()])}, proven)
     best: tuple[int, ...] = ()
-    while best in decisions:
+    names = {actions: text for text, actions in position.moves.items()}
+    while best not in names:
+        if best not in decisions:
+            [decisions[best]] = _decide(player, [position.after(*best)])
         best = (*best, int(decisions[best].action))
     shares = {stage: decision.policy.tolist() for stage, decision in decisions.items()}
     return Analysis(
-        move=next(text for text, actions in position.moves.items() if actions == best),
+        move=names[best],
         value=value,
         policy={
             text: math.prod(shares[actions[:end]][action] for end, action in enumerate(actions))
             for text, actions in position.moves.items()
+            if actions[:-1] in shares
         },
         proven=proven,
     )

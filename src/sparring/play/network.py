@@ -14,6 +14,7 @@ from sparring.play.player import Player
 from sparring.play.searching import SearchPlayer
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
+from sparring.rules.sequencing import unsequenced
 from sparring.search import obstacle
 
 
@@ -60,4 +61,6 @@ def player_of(
     if others or model.sequential or obstacle(model.game):
         evaluators = [model.batch_evaluator(weights) for model, weights in networks]
         return NetworkPlayer(model.game, evaluators, model.sequential)
-    return SearchPlayer(model.game, model.agent_evaluator(weights), simulations, threads)
+    return SearchPlayer(
+        unsequenced(model.game), model.agent_evaluator(weights), simulations, threads
+    )

@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sparring.data import Batch
+from sparring.play.by_parts import PartsPlayer
 from sparring.play.choices import sampling_noise
 from sparring.play.network import NetworkPlayer
 from sparring.play.player import Player
+from sparring.play.searching import SearchPlayer
+from sparring.rules.sequencing import sequenced
 
 
 @dataclass(frozen=True)
@@ -24,4 +27,6 @@ class _Sampler(Player):
 def sampling(player: Player) -> Player:
     if isinstance(player, NetworkPlayer):  # a later part of whose move may depend on an earlier one
         return replace(player, deterministic=False)
+    if isinstance(player, SearchPlayer) and len(player.game.parts) > 1:
+        return PartsPlayer(player.game, _Sampler(replace(player, game=sequenced(player.game))))
     return _Sampler(player)

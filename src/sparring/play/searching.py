@@ -1,15 +1,17 @@
 """A player that searches."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sparring.data import Batch
 from sparring.machine import thread_count
+from sparring.play.by_parts import PartsPlayer
 from sparring.play.player import Player
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
+from sparring.rules.sequencing import sequenced
 from sparring.search import Evaluator, require_searchable, search, tuning_for
 
 _POSITIONS_A_TASK = 128  # enough to fill the network's batch
@@ -20,12 +22,12 @@ class SearchPlayer(Player):
     """Guided by a network or, without one, by random games."""
 
     game: Game
-    evaluator: Evaluator | None
+    evaluator: Evaluator | None  # of the `sequenced` game
     simulations: int  # for each move; 0 is the network alone
     threads: int | None = None
 
     def __post_init__(self) -> None:
-        require_searchable(self.game, self.simulations)
+        require_searchable(sequenced(self.game), self.simulations)
         thread_count(self.threads)
 
     @property
@@ -33,6 +35,8 @@ class SearchPlayer(Player):
         return self.evaluator is not None
 
     def decide(self, roots: Batch) -> Batch:
+        if len(self.game.parts) > 1:
+            return PartsPlayer(self.game, replace(self, game=sequenced(self.game))).decide(roots)
         rules, threads = rules_of(self.game), thread_count(self.threads)
         tuning = tuning_for(rules, self.simulations if self.evaluator else 0)
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from sparring.rules.game import Game
 from sparring.rules.grid import Cell, Grid
 from sparring.rules.plain import run_rule
 from sparring.rules.position import Position
@@ -22,16 +23,25 @@ def board_of(position: Position, grid: Grid) -> Board:
     clicks: dict[str, list[Cell]] = {}
     for move, actions in position.moves.items() if position.listed else ():
         clicks[move], stage = [], position
-        for action in actions:
+        for number, action in enumerate(actions):
             if grid.clicks:
                 cells = run_rule(game, grid.clicks, stage.plain(), action)
                 clicks[move] += run_rule(game, _as_cells, cells)
-            elif action < height * width:
-                clicks[move].append(divmod(action, width))
-            stage = stage.after(action) if actions[1:] else stage
+                stage = stage.after(action) if actions[number + 1 :] else stage
+            elif (cell := _own_cell(game, number, action, height * width)) is not None:
+                clicks[move].append(divmod(cell, width))
         if not all(0 <= row < height and 0 <= column < width for row, column in clicks[move]):
             raise breach(game, "grid", f"has no cell for a click of {move!r}: {clicks[move]}")
     return Board(marks, clicks)
+
+
+def _own_cell(game: Game, number: int, action: int, cells: int) -> int | None:
+    """Of a move's action with this number. A part with too few choices for the board has none."""
+    if game.whole:
+        if game.whole.parts[number] < cells:
+            return None
+        action -= int(game.whole.bounds[number])
+    return action if action < cells else None
 
 
 def _as_text(rows: list[list[object]]) -> list[list[str]]:

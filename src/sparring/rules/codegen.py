@@ -18,6 +18,7 @@ from sparring.rules.game import Game
 from sparring.rules.guards import GUARDS, GuardedCompiler
 
 _THEIRS = {"boundscheck": True, "pipeline_class": GuardedCompiler}  # how a game's code is compiled
+_TEMPLATES = ("adapters.py", "sequencing.py")
 
 
 def compile_game(game: Game) -> list[Any]:
@@ -140,5 +141,5 @@ def _gist(error: Exception) -> str:
     lines = (line.strip() for line in text.splitlines())
     cause = next((line for line in lines if line and not line.startswith("Failed in")), "")
     places = re.findall(r'File "(.+)", line (\d+):', text)
-    theirs = [f"{file}, line {line}: " for file, line in places if not file.endswith("adapters.py")]
+    theirs = [f"{file}, line {line}: " for file, line in places if not file.endswith(_TEMPLATES)]
     return f"{theirs[0] if theirs else ''}{cause}"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -16,6 +17,8 @@ from numpy.typing import DTypeLike
 from sparring.errors import RulesError, SparringError, locate
 from sparring.native import Array
 from sparring.rules.grid import Grid
+from sparring.rules.limits import MAX_ACTIONS, MAX_LENGTH, MAX_OBSERVATION, MAX_SEATS
+from sparring.rules.sequencing import sequenced_fields
 
 State: TypeAlias = Any  # one record of `Game.state`, with its fields as attributes
 Shape: TypeAlias = int | tuple[int, ...]
@@ -25,10 +28,6 @@ Symmetry: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 CHANCE = -1  # one of the listed outcomes happens: see `Game.odds`
 DEAL = -2  # something too wide to list happens: see `Game.deal`
 
-MAX_SEATS = 8
-MAX_ACTIONS = 65_536
-MAX_OBSERVATION = 65_536
-MAX_LENGTH = 1_000_000
 MAX_RESULT = 1e30  # either way; values are held as float32
 
 
@@ -60,7 +59,8 @@ class Game:
     endless: bool = False  # whether play may really go on that long; otherwise it is a mistake
 
     mover: Callable[[State], int]  # a seat from 0, CHANCE or DEAL
-    legal: Callable[[State, Array], None]  # (state, bool [actions]): true is legal
+    # (state, bool [actions]): true is legal. Or (state, the next part's mask, the choices so far)
+    legal: Callable[..., None]
     play: Callable[[State, Any], None]  # (state, the action, or an array of its parts)
     result: Callable[[State, Array], bool]  # (state, each seat's result) -> is it over?
     observe: Callable[[State, int, Any], None]  # (state, seat, what that seat can see)
@@ -71,6 +71,7 @@ class Game:
     continuing: str | None = None  # a field that is not 0 while a move of several actions goes on
     hidden: bool | None = None  # whether a seat must not see all of the state; None: it looks open
     symmetries: Sequence[Symmetry] = ()  # each rearranges (observation, [actions]) alike
+    action_cells: Sequence[int] | None = None  # each action's cell in the planes observed, or -1
 
     outcomes: int = 0  # how many a CHANCE event can have
     odds: Callable[[State, Array], None] | None = None  # (state, probabilities [outcomes])
@@ -79,7 +80,7 @@ class Game:
 
     measures: Sequence[str] = ()  # the names of figures to report on a finished game
     measure: Callable[[State, Array], None] | None = None  # (state, those figures)
-    agents: Mapping[str, Callable[[State, Array], int]] = field(default_factory=dict)  # by name
+    agents: Mapping[str, Callable[..., int]] = field(default_factory=dict)  # by name
     settings: Mapping[str, Any] = field(default_factory=dict)  # for training, in place of defaults
 
     move_text: Callable[[State, Any], str] | None = None  # by default, the action counted from 1
@@ -98,8 +99,17 @@ class Game:
     # Filled in by `load_game`.
     options: Mapping[str, Any] = field(default_factory=dict)
     source: str | Path | None = None  # a built-in name, or the rules file
+    # Filled in by `sequencing`: the game as declared, if this one takes its parts one at a time.
+    whole: Game | None = None
 
     def __post_init__(self) -> None:
+        self._validate()
+        if self.action_cells is not None:
+            self._validate_cells(np.asarray(self.action_cells))
+        if self.has_dependent_parts:
+            self._become_sequenced()
+
+    def _validate(self) -> None:
         for name, size, limit in [
             ("seats", self.seats, MAX_SEATS),
             ("max_length", self.max_length, MAX_LENGTH),
@@ -118,9 +128,9 @@ class Game:
         )
         spoken = {part.choices for part in self.named_parts if part.spoken}
         self._require(len(spoken) < 2, "spoken parts must have the same number of choices")
-        fields = self.dtype.names or ()
-        self._require(bool(fields) and not self.dtype.hasobject, "`state` needs named numbers")
-        for name in fields:  # which Numba cannot hold in a record
+        names = self.dtype.names or ()
+        self._require(bool(names) and not self.dtype.hasobject, "`state` needs named numbers")
+        for name in names:  # which Numba cannot hold in a record
             kind = self.dtype[name]
             self._require(
                 kind.base.kind != "b" or not kind.shape,
@@ -130,7 +140,35 @@ class Game:
                 kind.base != np.float16, f"the field {name!r} needs np.float32, not float16"
             )
         for name in [*(self.key or ()), *self.initial, *filter(None, [self.continuing])]:
-            self._require(name in fields, f"the state has no field {name!r}")
+            self._require(name in names, f"the state has no field {name!r}")
+
+    def _validate_cells(self, cells: Array) -> None:
+        shape, size = self.observation_shape, self.mask_size
+        self._require(len(shape) > 1, "`action_cells` needs an observation with rows and columns")
+        self._require(
+            cells.shape == (size,) and cells.dtype.kind in "iu",
+            f"`action_cells` needs an integer for each of the {size:,} actions",
+        )
+        last = math.prod(shape[-2:]) - 1
+        self._require(
+            cells.min() >= -1 and cells.max() <= last,
+            f"each of `action_cells` must be a cell from 0 to {last:,}, or -1",
+        )
+
+    def _become_sequenced(self) -> None:
+        """No one mask holds this game's moves, so everything meets it a part at a time."""
+        cause = "`legal` takes the choices so far, so"
+        self._require(len(self.parts) > 1, f"{cause} `actions` must be a tuple of several parts")
+        self._require(not self.continuing, f"{cause} there can be no `continuing`")
+        self._require(
+            not any(part.matters or part.spoken for part in self.named_parts),
+            f"{cause} a part has no `matters` or `spoken`. Allow one choice where it has no effect",
+        )
+        declared = {each.name: getattr(self, each.name) for each in fields(self)}
+        changes = sequenced_fields(copy(self))
+        vars(self).clear()  # of the cached properties too
+        vars(self).update(declared | changes)
+        self._validate()
 
     def __repr__(self) -> str:
         return f"Game({self.name!r}{''.join(f', {k}={v!r}' for k, v in self.options.items())})"
@@ -143,6 +181,13 @@ class Game:
     @cached_property
     def has_chance(self) -> bool:
         return self.odds is not None or self.deal is not None
+
+    @cached_property
+    def has_dependent_parts(self) -> bool:
+        """Whether `legal` needs a third argument. Only a game's `whole` stays so."""
+        rule = getattr(self.legal, "py_func", self.legal)
+        code, defaults = getattr(rule, "__code__", None), getattr(rule, "__defaults__", None)
+        return code is not None and code.co_argcount - len(defaults or ()) == 3
 
     @cached_property
     def words(self) -> int:
@@ -169,7 +214,7 @@ class Game:
     @property
     def separator(self) -> str:
         """Between moves. One of several parts may have spaces in it."""
-        return "; " if len(self.parts) > 1 else " "
+        return "; " if len(self.parts) > 1 or self.whole else " "
 
     @cached_property
     def mask_size(self) -> int:

@@ -12,6 +12,7 @@ from sparring.rules.calls import Handle, inspect, is_continuing, step
 from sparring.rules.compiled import rules_of
 from sparring.rules.game import CHANCE
 from sparring.rules.position import Position
+from sparring.rules.sequencing import sequenced, sequenced_states
 
 _BURST = 1 << 22  # states visited between chances for Python to notice Ctrl-C
 
@@ -63,9 +64,14 @@ def perft(
     position: Position, depth: int, on_progress: Callable[[float], None] = lambda fraction: None
 ) -> int:
     """How many sequences of exactly `depth` whole moves and chance outcomes follow the position."""
-    game = position.game
+    game = sequenced(position.game)
     if game.deal or len(game.parts) > 1:
-        raise SparringError(f"{game.name} has deals or moves of several parts: too many to list.")
+        raise SparringError(f"{game.name} has deals or very large moves: too many to list.")
+    if game is not position.game:
+        [state], [ply] = sequenced_states(
+            position.game, position.state[None], np.array([position.ply])
+        )
+        position = Position(game, state, int(ply))
     if depth < 0:
         raise SparringError(f"The depth cannot be negative, as {depth} is.")
     if not 0 < depth <= game.max_length:

@@ -125,6 +125,8 @@ class Position:
         typed, loosely = move.strip(), self.game.match_move
         if self.game.find_actions and self.mover >= 0:
             return self._found_by(self.game.find_actions, typed)
+        if read := self._found_by_parts(typed):
+            return read
         found = [
             text
             for text in self.moves
@@ -184,7 +186,8 @@ class Position:
     def __str__(self) -> str:
         if self.game.draw:
             return str(run_rule(self.game, self.game.draw, self.plain()))
-        return self._as_seen() if self.game.hidden else str(self.plain())
+        declared = self.game.whole or self.game
+        return self._as_seen() if self.game.hidden else str(PlainState(declared.dtype, self.state))
 
     def plain(self) -> PlainState:
         """A copy of the state, for the game's plain functions."""
@@ -201,6 +204,23 @@ class Position:
         legal = [action for [action] in self.moves.values()]
         meant = run_rule(self.game, finder, typed, self.plain(), legal)
         return [text for text, [action] in self.moves.items() if action in meant]
+
+    def _found_by_parts(self, typed: str) -> list[str]:
+        """In a sequenced game, the legal move whose parts `read_move` finds in the text."""
+        whole = self.game.whole
+        if not whole or not whole.read_move or self.mover < 0 or typed in self.moves:
+            return []
+        try:
+            parts = list(read_with(self.game, whole.read_move, typed, self.plain()))
+        except RulesError:
+            raise
+        except SparringError:
+            return []
+        return [
+            text
+            for text, actions in self.moves.items()
+            if (actions - whole.bounds[:-1]).tolist() == parts
+        ]
 
     def _as_seen(self) -> str:
         """Only `observe` knows what the mover may see."""

@@ -13,6 +13,7 @@ from sparring.rules.calls import DEAL_SEEDS, INSPECT, MEASURE, OBSERVE
 from sparring.rules.game import CHANCE, DEAL, MAX_RESULT, Game
 from sparring.rules.guards import LOOP_SECONDS
 from sparring.rules.plain import PlainState, line_text, plain_action, run_rule, start_of
+from sparring.rules.sequencing import choices_so_far
 from sparring.rules.tracing import Overdue, find_overflow, time_limit
 
 _LONGEST_TEXT = 600
@@ -68,7 +69,7 @@ def after_moves(game: Game, plies: Sequence[Ply]) -> Iterator[None]:
 
 def breach(game: Game, rule: str, text: str) -> RulesError:
     """The error for a rule that ran, but gave something wrong."""
-    code = getattr(getattr(game, rule), "__code__", None)
+    code = getattr(getattr(game.whole or game, rule), "__code__", None)
     place = f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
     return RulesError(f"The rules of {game.name} break the contract. {place}`{rule}` {text}.")
 
@@ -158,6 +159,12 @@ def _inspect(game: Game, state: Array) -> tuple[int, Array]:
         raise breach(game, "mover", f"gives {what}")
     mask = np.zeros(game.mask_size, bool)
     _ask(game, "legal", state, mask)
+    if (
+        game.whole
+        and not mask.any()
+        and len(chosen := choices_so_far(PlainState(game.dtype, state)))
+    ):
+        raise breach(game, "legal", f"allows the choices {chosen.tolist()}, but none after them")
     if not all(map(np.any, _parts(game, mask))):
         raise breach(game, "legal", "says that an unfinished position has no legal move")
     return int(seat), mask

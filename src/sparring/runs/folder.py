@@ -29,7 +29,7 @@ from sparring.runs.history import History
 from sparring.runs.integrity import is_whole, reading, seal, verify, warn_once
 from sparring.runs.metrics import MetricsFile
 from sparring.runs.progress import Progress
-from sparring.runs.record import FORMAT, GameRecord, RunRecord
+from sparring.runs.record import FORMAT, GameRecord, RunRecord, learned_game
 
 PLAYTHROUGHS = "playthroughs.npz"
 _RECORD, _METRICS, _CHECKPOINTS, _LOCK = "run.toml", "metrics.jsonl", "checkpoints", ".lock"
@@ -153,6 +153,7 @@ class Run:
         """One for all the seats, or one for each."""
         file = self.network_file(iteration)
         seats = split_seats(read_weights(file))
+        game = learned_game(game, self.record().settings.get("learner"))
         with reading(file):
             return [(stored_model(game, weights), weights) for weights in seats]
 

@@ -13,8 +13,14 @@ from sparring.files import replacing
 from sparring.games.loading import BUILT_IN
 from sparring.rules import Game
 from sparring.rules.identity import code_digest
+from sparring.rules.sequencing import sequenced
 
 FORMAT = 2
+
+
+def learned_game(game: Game, learner: object) -> Game:
+    """The form of the game that this learner's networks take: search has a part at a time."""
+    return sequenced(game) if learner == "alphazero" else game
 
 
 class GameRecord(BaseModel):

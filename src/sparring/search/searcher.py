@@ -139,10 +139,10 @@ def require_searchable(game: Game, simulations: int = 0) -> None:
 
 
 def obstacle(game: Game) -> str | None:
-    """Why search cannot play this game, if it cannot."""
+    """Why search cannot play this game, if it cannot. Give it a game's `sequenced` form."""
     if game.hidden:
         return "it has hidden information"
-    return "its moves have several parts" if len(game.parts) > 1 else None
+    return "its moves' parts have too many choices" if len(game.parts) > 1 else None
 
 
 def tree_bytes(game: Game, simulations: int) -> int:
