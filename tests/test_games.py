@@ -87,6 +87,7 @@ def test_symmetries_commute_with_play(name, count):
 def test_the_fingerprints_that_runs_store_do_not_change():
     fingerprints = {name: fingerprint(rules_of(load_game(name))) for name in BUILT_IN}
     assert fingerprints == {
+        "2048": "8e46ad300f995fdb",
         "armada": "7f7821096500b26c",
         "checkers": "93bf21df49f3d1a7",
         "chess": "468af9724c0bc05e",

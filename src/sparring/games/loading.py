@@ -18,6 +18,7 @@ from sparring.errors import RulesError, SparringError, locate, unknown
 from sparring.rules import Game
 
 BUILT_IN = (
+    "2048",
     "armada",
     "checkers",
     "chess",
@@ -29,6 +30,7 @@ BUILT_IN = (
     "russian-checkers",
     "tic-tac-toe",
 )
+_MODULES = {"2048": "twenty_forty_eight", "armada": "armada.definition"}  # where the name is not it
 
 
 def load_game(source: str | Path, /, **options: Any) -> Game:
@@ -97,7 +99,7 @@ def _definition(source: str | Path) -> Game | Callable[..., Game]:
 
 @cache
 def _import(name: str) -> ModuleType:
-    module = {"armada": "armada.definition"}.get(name, name.replace("-", "_"))
+    module = _MODULES.get(name, name.replace("-", "_"))
     return import_module(f"sparring.games.{module}")
 
 
