@@ -89,6 +89,7 @@ def test_the_fingerprints_that_runs_store_do_not_change():
     assert fingerprints == {
         "2048": "8e46ad300f995fdb",
         "armada": "7f7821096500b26c",
+        "backgammon": "304b1e68e8328c5b",
         "checkers": "93bf21df49f3d1a7",
         "chess": "468af9724c0bc05e",
         "connect-four": "6b4e30c9b8878604",

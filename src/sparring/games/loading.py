@@ -20,6 +20,7 @@ from sparring.rules import Game
 BUILT_IN = (
     "2048",
     "armada",
+    "backgammon",
     "checkers",
     "chess",
     "connect-four",
