@@ -311,7 +311,7 @@ def test_a_choice_that_leads_nowhere_is_named():
     def legal(state, mask, chosen):
         mask[: 3 if len(chosen) == 0 else state.heaps[chosen[0]]] = True
 
-    with pytest.raises(RulesError, match=r"test_parts.py.*allows the choices \[\d\], but none"):
+    with pytest.raises(RulesError, match=r"(?s)test_parts.py.*no next part.*so far: \[\d\]"):
         check(replace(NIM, legal=legal))
 
 

@@ -63,8 +63,18 @@ def after_moves(game: Game, plies: Sequence[Ply]) -> Iterator[None]:
     try:
         yield
     except RulesError as error:
-        where = f"After the moves: {moves_text(game, plies)}" if plies else "At the start."
-        raise RulesError(f"{error}\n{where}") from error
+        moves = moves_text(game, plies)
+        where = f"After the moves: {moves}" if moves else "At the start."
+        raise RulesError(f"{error}\n{where}{_unfinished_move(game, plies)}") from error
+
+
+def _unfinished_move(game: Game, plies: Sequence[Ply]) -> str:
+    """In a sequenced game, a move has no text until its last part."""
+    if not game.whole or not plies or plies[-1].mover < 0:
+        return ""
+    earlier = choices_so_far(PlainState(game.dtype, plies[-1].state)).tolist()
+    chosen = [*earlier, int(plies[-1].action - game.whole.bounds[len(earlier)])]
+    return f"\nThe choices so far: {chosen}" if len(chosen) < len(game.whole.parts) else ""
 
 
 def breach(game: Game, rule: str, text: str) -> RulesError:
@@ -159,12 +169,8 @@ def _inspect(game: Game, state: Array) -> tuple[int, Array]:
         raise breach(game, "mover", f"gives {what}")
     mask = np.zeros(game.mask_size, bool)
     _ask(game, "legal", state, mask)
-    if (
-        game.whole
-        and not mask.any()
-        and len(chosen := choices_so_far(PlainState(game.dtype, state)))
-    ):
-        raise breach(game, "legal", f"allows the choices {chosen.tolist()}, but none after them")
+    if game.whole and not mask.any() and (state & game.continuing_mask).any():
+        raise breach(game, "legal", "allows a choice that no next part can follow")
     if not all(map(np.any, _parts(game, mask))):
         raise breach(game, "legal", "says that an unfinished position has no legal move")
     return int(seat), mask
