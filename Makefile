@@ -32,7 +32,8 @@ long-run = connect_four.py $(DATA)/connect-four --minutes 1 5 --seeds 0 \
 	+ connect_four.py $(DATA)/connect-four --minutes 30 --seeds 0
 games = tic_tac_toe.py + opponents.py russian-checkers + opponents.py othello + pig.py
 big-games = engines.py go --minutes 10 + engines.py go --minutes 30 \
-	+ engines.py othello --minutes 5 + engines.py chess --minutes 30
+	+ engines.py othello --minutes 5 + engines.py backgammon --minutes 30 \
+	+ engines.py chess --minutes 30 + engines.py 2048 --minutes 10
 negotiation = negotiation.py
 armada = armada_figures.py commands + armada_figures.py agent + armada_figures.py lifetime
 dialogue = dialogue_figures.py $(DATA)/dialogue/dealornodeal train play sorting reading

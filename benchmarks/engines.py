@@ -12,7 +12,13 @@ import resource
 import shutil
 import tempfile
 
+import numpy as np
+from gnubg import gnubg_player
+
 from sparring import Agent, match, train
+from sparring.play.matches import play_seatings
+from sparring.play.ratings import Z
+from sparring.rules.compiled import rules_of
 from sparring.runs.folder import Run
 
 GNU_GO = "gnugo --mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
@@ -21,7 +27,7 @@ OPPONENTS = {
     "othello": ["gtp:gtp-rhino -b 0 -m 8 -e 18 -w 18"],
     "chess": ["mcts:1000", "uci:'Skill Level=0' stockfish"],
 }
-PROGRAMS = {"go": "gnugo", "othello": "gtp-rhino", "chess": "stockfish"}
+PROGRAMS = {"go": "gnugo", "othello": "gtp-rhino", "chess": "stockfish", "backgammon": "gnubg"}
 
 
 def report_matches(agent: Agent, games: int, seed: int) -> None:
@@ -32,11 +38,44 @@ def report_matches(agent: Agent, games: int, seed: int) -> None:
         print(f"in {result.games:,} games against {opponent}", flush=True)
 
 
+def mean_text(samples: np.ndarray, form: str) -> str:
+    """With its interval, for independent samples."""
+    mean, radius = samples.mean(), Z * samples.std(ddof=1) / len(samples) ** 0.5
+    return f"{mean:{form}} ({mean - radius:{form}} to {mean + radius:{form}})"
+
+
+def share_text(successes: np.ndarray) -> str:
+    """With Wilson's interval, which holds near none and all too."""
+    count, share = len(successes), successes.mean()
+    centre = (count * share + Z**2 / 2) / (count + Z**2)
+    radius = Z * (count * share * (1 - share) + Z**2 / 4) ** 0.5 / (count + Z**2)
+    return f"{share:.1%} ({max(centre - radius, 0):.1%} to {centre + radius:.1%})"
+
+
+def report_backgammon(agent: Agent, games: int, seed: int) -> None:
+    seatings = np.array([[0, 1], [1, 0]])
+    with gnubg_player(agent.game) as gnubg:
+        played = play_seatings(agent.game, [agent, gnubg], seatings, -(-games // 2), seed)
+    points = played.scores[played.seating == 0]
+    pairs = points.reshape(-1, 2).mean(axis=1)  # two games with the same dice are one sample
+    print(f"Points a game {mean_text(pairs, '+.3f')} in {len(points):,} games", end=" ")
+    print(f"against GNU Backgammon at 0 ply; {np.mean(points > 0):.1%} won")
+
+
+def report_2048(agent: Agent, games: int, seed: int) -> None:
+    played = play_seatings(agent.game, [agent], np.array([[0]]), games, seed)
+    reached, _ = rules_of(agent.game).measure(played.state).T
+    print(f"Reached 2048 in {share_text(reached)} of {games:,} games;", end=" ")
+    print(f"mean score {mean_text(played.scores[:, 0], ',.0f')}")
+
+
 # For each game, how it is judged, and in how many games by default.
 REPORTS = {
     "go": (report_matches, 100),
     "othello": (report_matches, 100),
     "chess": (report_matches, 100),
+    "backgammon": (report_backgammon, 10_000),
+    "2048": (report_2048, 100),
 }
 
 
