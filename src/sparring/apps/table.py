@@ -11,9 +11,12 @@ from sparring.apps.pdn import GAME_TYPES, game_text, read_text, review
 from sparring.errors import SparringError
 from sparring.learn.agent import Agent
 from sparring.native.streams import new_streams
+from sparring.play.matches import known_results
 from sparring.play.recorder import starts_with_a_game
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
+from sparring.rules.results import points_text
+from sparring.rules.survey import cut_short_result, survey
 
 
 class Turn(NamedTuple):
@@ -50,6 +53,17 @@ class Table:
     def can_undo(self) -> bool:
         return any(turn.mover == self.seat for turn in self.turns)
 
+    @property
+    def scores(self) -> list[float]:
+        """The agent may know of worse results than random games show."""
+        if self.position.cut_short:
+            return [cut_short_result(rules_of(self.game), self.agent.results)] * self.game.seats
+        return self.position.scores
+
+    @property
+    def is_points(self) -> bool:
+        return known_results(self.game, [self.agent]).including(np.array(self.scores)).is_points
+
     def play(self, move: str) -> None:
         """Make the person's move."""
         if self.is_waiting:
@@ -79,14 +93,17 @@ class Table:
 
     def result(self) -> str:
         """Of a finished game. One with measures is not about winning, and its drawing says all."""
-        scores, seat = self.position.scores, self.seat
-        if self.game.measures:
+        scores, seat, points = self.scores, self.seat, self.is_points
+        if self.game.measures and not points:
             return "The game is over."
+        texts = [points_text(score) if points else f"{score + 0:g}" for score in scores]
         if len(scores) == 1:
-            return f"The game is over. You score {scores[0]:g}."
+            return f"The game is over. You score {texts[0]}."
+        if points and not survey(rules_of(self.game)).seen.opposed:
+            return f"The game is over. Points by seat: {', '.join(texts)}."
         best_rival = max(scores[:seat] + scores[seat + 1 :])
         verdict = ("You lose", "A draw", "You win")[1 + int(np.sign(scores[seat] - best_rival))]
-        return f"{verdict}. Results by seat: {', '.join(f'{score + 0:g}' for score in scores)}."
+        return f"{verdict}. Results by seat: {', '.join(texts)}."
 
     def record(self) -> str:
         """Checkers as PDN, and any other game as a line of moves."""

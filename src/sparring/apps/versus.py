@@ -24,6 +24,7 @@ from sparring.rules import Game, Position
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.packing import Portable
+from sparring.rules.survey import cut_short_result
 
 Opponents: TypeAlias = AgentLike | Sequence[AgentLike]
 
@@ -171,7 +172,10 @@ class Versus:
         paused = play_games(self.rules, seating.decide, games, pause_at=games.seat)
         for name in ("state", "ply", "dice", "stream"):
             games[name] = paused[name]
-        return Batch(self.rules.inspect(games.state, games.ply), cut_short=paused.cut_short)
+        turns = Batch(self.rules.inspect(games.state, games.ply), cut_short=paused.cut_short)
+        if turns.cut_short.any():  # not as `paused` has it, which depends on the other games
+            turns.scores[turns.cut_short] = cut_short_result(self.rules)
+        return turns
 
 
 def _allowed_seats(game: Game, seat: int | None) -> Array:

@@ -22,7 +22,7 @@ from sparring.cli.shared import (
     show,
 )
 
-_SAVING = "Arrays go to an .npz, and lines of moves to any other file. May be repeated."
+_SAVING = "Arrays go to an .npz, Go to an .sgf, and lines of moves to any other. May be repeated."
 
 
 def play(
@@ -30,7 +30,10 @@ def play(
     seat: Annotated[int, Option(help="Your seat: 0 moves first.")] = 0,
     simulations: Simulations = 600,
     save: Annotated[
-        Path | None, Option(metavar="FILE", help="Add the game to this file; checkers as PDN.")
+        Path | None,
+        Option(
+            metavar="FILE", help="Add the game to this file; checkers as PDN, Go to an .sgf as SGF."
+        ),
     ] = None,
     rules: RulesFile = None,
     threads: Threads = None,
@@ -96,13 +99,14 @@ def match(
     """Play agents against each other, from seeded openings and from every seat."""
     from sparring.games.loading import load_game
     from sparring.learn import arena
+    from sparring.rules.results import points_text
     from sparring.terminal.display import Display, announcing_compilation, describe_score
 
     with announcing_compilation(), Display() as display:
         loaded = load_game(game, **parse(assignments))
         result = arena.match(loaded, agents, games, seed, display.show, save=save or ())
     lines = [
-        f"{agent:{max(map(len, agents))}}  {describe_score(score, interval)}"
+        f"{agent:{max(map(len, agents))}}  {describe_score(score, interval, result.points)}"
         for agent, score, interval in zip(agents, result.scores, result.intervals, strict=True)
     ]
     if result.elo and result.elo_intervals:
@@ -111,7 +115,7 @@ def match(
             f"{line:{max(map(len, lines))}}  Elo {elo:+5.0f} ({low:+.0f} to {high:+.0f})"
             for line, elo, (low, high) in ratings
         ]
-    seats = ", ".join(f"{score:.1%}" for score in result.seat_scores)
+    seats = ", ".join(map(points_text if result.points else "{:.1%}".format, result.seat_scores))
     lines.append(f"By seat: {seats}. A game has {result.mean_length:.1f} moves on average.")
     for name, means in result.measures.items():
         lines.append(f"{name}, in each agent's games: {', '.join(f'{m:.4g}' for m in means)}")

@@ -69,6 +69,7 @@ def check(
     """Play random games, plain and compiled, and explain any mistake in the rules."""
     from sparring.games.loading import load_game
     from sparring.learn.preflight import check as examine
+    from sparring.rules.results import points_text
     from sparring.terminal.display import Display, announcing_compilation
 
     with announcing_compilation(), Display():
@@ -78,6 +79,11 @@ def check(
         f"No mistake found in {loaded.name}. Plain and compiled rules agree in {report.games:,} "
         f"games ({report.plies:,} plies), and {report.compiled_games:,} more ran compiled."
     )
+    if report.points:
+        low, high = map(points_text, report.results)
+        summary += (
+            f"\nIts results are points, which each seat maximises: so far within {low} to {high}."
+        )
     if untested := ", ".join(map(str, report.untested_symmetries)):
         summary += f"\nThese symmetries could not be tested from the start position: {untested}."
     show(as_json, asdict(report), summary)

@@ -83,7 +83,7 @@ class PettingZooEnv(AECEnv):  # type: ignore[misc]
             raise SparringError(f"Action {action} is not legal for {self.agent_selection}.")
         self._settle(self.position.after(number))
         if self.position.over:
-            ended = Position(self.game, self.position.state).over  # apart from the length limit
+            ended = not self.position.cut_short
             self.terminations = dict.fromkeys(self.agents, ended)
             self.truncations = dict.fromkeys(self.agents, not ended)
             self.rewards = dict(zip(self.agents, self.position.scores, strict=True))

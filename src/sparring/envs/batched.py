@@ -29,7 +29,7 @@ from sparring.rules.calls import (
 )
 from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.packing import Portable
-from sparring.rules.survey import survey
+from sparring.rules.survey import cut_short_result
 
 _GAMES_A_THREAD = 1024  # with fewer, waking a thread costs more than it saves
 _NEW = -1  # the action that starts a game
@@ -129,7 +129,7 @@ class Env:
         self.game = game = as_game(game)
         require_room(game, games)
         self._rules = rules_of(game)
-        survey(self._rules)  # refuses a game in which no seat ever moves
+        self._cut_short = cut_short_result(self._rules)  # refuses a game in which no seat moves
         self._games = _Games(
             self._rules.starts(games),
             np.zeros(games, np.int64),
@@ -201,7 +201,7 @@ class Env:
 
         def work(thread: int) -> None:
             spare, span = self._spares[thread], self._spans[thread]
-            with self._rules.handle() as handle:
+            with self._rules.handle(self._cut_short) as handle:
                 _advance(handle, self._games, actions, out, spare, *span)
 
         others = self._pool().map(work, range(1, len(self._spans))) if self._spans[1:] else ()

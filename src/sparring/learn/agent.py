@@ -46,7 +46,7 @@ class Agent(Player):
         self.game = as_game(game)
         if not isinstance(evaluator, SearchPlayer | NetworkPlayer):
             evaluator = SearchPlayer(self.game, evaluator, simulations, threads)
-        self.player = evaluator
+        self.player, self.results = evaluator, evaluator.results
 
     @staticmethod
     def load(
@@ -61,7 +61,8 @@ class Agent(Player):
         """
         folder, iteration = find_network(run)
         game = folder.game(game)
-        return Agent(game, player_of(folder.networks(game, iteration), simulations, threads))
+        networks, results = folder.networks(game, iteration)
+        return Agent(game, player_of(networks, simulations, threads, results))
 
     @property
     def deterministic(self) -> bool:

@@ -59,6 +59,8 @@ class Evaluation:
             if result := self._match(job, agents, deadline, jobs_left):
                 score, interval = result.scores[0], list(result.intervals[0])
                 scores[name] = {"score": score, "interval": interval, "games": result.games}
+                if result.points:
+                    scores[name]["points"] = True
         return scores
 
     def measures(self, network: Player, deadline: Deadline) -> dict[str, float]:

@@ -7,14 +7,17 @@ from sparring.learn.evaluation import Evaluation
 from sparring.learn.imitation import imitate
 from sparring.learn.learner import Context, Learner
 from sparring.learn.sizing import GameSettings
+from sparring.native import Array
 from sparring.nets.model import Model
 from sparring.nets.seats import SeatNetworks
 from sparring.nets.weights import Weights, split_seats
 from sparring.play.deadlines import Deadline
+from sparring.play.examples import has_result
 from sparring.play.network import player_of
 from sparring.play.player import Player
 from sparring.rules.compiled import rules_of
 from sparring.rules.sequencing import unsequenced
+from sparring.rules.survey import survey
 from sparring.runs.checkpoint import NETWORK, Stored, stored_weights
 from sparring.runs.folder import PLAYTHROUGHS
 
@@ -32,12 +35,23 @@ class GameLearner(Learner[SomeSettings]):
         self.game, self.rules = model.game, rules_of(model.game)
         self.memory_needed = settings.memory_needed(model, context.workers.size)
         self.networks = self.new_networks()
+        self._seen = survey(self.rules).seen
         self.evaluation = Evaluation(unsequenced(self.game), self.threads, self.run, self.progress)
         self.examples = Batch()  # of recorded games, to learn from before the first iteration
 
     @property
     def gradient_threads(self) -> int:
         return self.threads if self.device == "cpu" and self.model.shares_batches else 1
+
+    @property
+    def cut_short(self) -> float:
+        """Every seat's result in a game that reaches `max_length`, by the games so far."""
+        return self._seen.widened(self.networks.results).cut_short
+
+    def note_results(self, finished: Array) -> None:
+        """Widen the networks' range by those, [games, seats], of games that were played out."""
+        self._seen = self._seen.widened(self.networks.results).including(finished)
+        self.networks.results = self._seen.results
 
     def new_networks(self) -> SeatNetworks:
         return SeatNetworks(self.model, [self.model.new_module(self.settings.seed)], self.device)
@@ -47,8 +61,9 @@ class GameLearner(Learner[SomeSettings]):
 
     def player(self) -> Player:
         """The networks as they are now, without search."""
-        seats = split_seats(self.networks.weights())
-        return player_of([(self.networks.model, weights) for weights in seats], 0, self.threads)
+        networks = self.networks
+        seats = [(networks.model, weights) for weights in split_seats(networks.weights())]
+        return player_of(seats, 0, self.threads, networks.results)
 
     def state(self) -> dict[str, Stored]:
         return {
@@ -62,6 +77,7 @@ class GameLearner(Learner[SomeSettings]):
     def begin(self) -> None:
         if self.examples:
             self.monitor.note(f"Learning from {len(self.examples):,} recorded moves first.")
+            self.note_results(self.examples.result[has_result(self.examples.result)])
             imitate(self.networks, self.examples, self.settings, self.schedule, self.pool)
             self.examples = Batch()
             self.progress.schedule_steps = 0  # the first games are few, so it warms up again

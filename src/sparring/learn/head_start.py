@@ -7,7 +7,7 @@ from typing import Any
 from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.learn.game_learner import GameLearner
-from sparring.nets.weights import Weights, split_seats
+from sparring.nets.weights import Weights, join_seats, split_seats
 from sparring.nets.zoo import stored_model
 from sparring.play.by_parts import examples_by_part
 from sparring.play.examples import read_examples
@@ -49,6 +49,8 @@ def find_start(game: Game, source: str | Path) -> HeadStart:
         model = stored_model(learned_game(game, record.settings.get("learner")), seats[0])
     except ValueError as error:
         raise _misfit(source, error) from None
+    if (record.game.name, record.game.options) != (game.name, game.options):
+        weights = join_seats(seats)  # without the range of another game's results
     settings = {"network": record.settings.get("network", "mlp"), "shared": len(seats) == 1}
     if model.size.width:
         settings |= model.size._asdict()

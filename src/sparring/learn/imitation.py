@@ -13,6 +13,7 @@ from sparring.learn.settings import Settings
 from sparring.nets.optimizer import Optimizer
 from sparring.nets.seats import SeatNetworks
 from sparring.play.choices import forcing_noise
+from sparring.play.examples import has_result
 from sparring.rules import Game
 
 _PASSES, _FEWEST_STEPS, _ROWS = 8, 100, 256
@@ -21,7 +22,10 @@ _PASSES, _FEWEST_STEPS, _ROWS = 8, 100, 256
 def imitate(
     networks: SeatNetworks, examples: Batch, settings: Settings, schedule: Schedule, pool: Executor
 ) -> None:
-    """A few passes over `read_examples`' rows, in at most a fifth of a timed budget."""
+    """A few passes over `read_examples`' rows, in at most a fifth of a timed budget.
+
+    Their results must lie within `networks.results`.
+    """
     game, optimizer = networks.model.game, Optimizer(networks)
     random, rows = np.random.default_rng(settings.seed), min(_ROWS, settings.batch_size)
 
@@ -32,10 +36,10 @@ def imitate(
             seen, movers, torch.from_numpy(noise) if networks.model.sequential else None
         )
         policy = policy_loss(logits, some.legal, some.policy, game.parts)
-        ended = ~np.isnan(some.result[:, 0])
+        ended = has_result(some.result)
         order = (some.mover[:, None] + np.arange(game.seats)) % game.seats  # from the mover on
-        results = torch.from_numpy(np.take_along_axis(some.result, order, axis=1))
-        value = value_loss(values[ended], results[ended])
+        targets = networks.results.to_values(np.take_along_axis(some.result, order, axis=1))
+        value = value_loss(values[ended], torch.from_numpy(targets[ended]))
         return policy + value, policy.item(), value.item()
 
     for step in range(max(_PASSES * len(examples) // rows, _FEWEST_STEPS)):

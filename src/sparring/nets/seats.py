@@ -7,7 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from sparring.nets.model import BatchNetwork, Model
-from sparring.nets.weights import Weights, join_seats, split_seats
+from sparring.nets.weights import Weights, join_seats, split_seats, stored_results, with_results
+from sparring.rules.compiled import rules_of
+from sparring.rules.survey import survey
 
 
 class SeatNetworks(nn.Module):
@@ -16,6 +18,7 @@ class SeatNetworks(nn.Module):
         self.model = model
         self.device = "cpu" if model.sequential else device  # its many small steps would crawl
         self.seats = nn.ModuleList(modules).to(self.device)
+        self.results = survey(rules_of(model.game)).results  # what values of -1 and 1 stand for
 
     def forward(
         self, seen: Tensor, movers: Tensor | None = None, noise: Tensor | None = None
@@ -32,7 +35,9 @@ class SeatNetworks(nn.Module):
         return logits, values
 
     def weights(self) -> Weights:
-        return join_seats([self.model.weights(module) for module in self.seats])
+        """As they are stored. `split_seats` gives what a `Model` takes."""
+        joined = join_seats([self.model.weights(module) for module in self.seats])
+        return with_results(joined, self.results)
 
     def load(self, weights: Weights) -> None:
         networks = split_seats(weights)
@@ -40,6 +45,7 @@ class SeatNetworks(nn.Module):
             raise ValueError(f"it has {len(networks)} networks, not {len(self.seats)}")
         for module, each in zip(self.seats, networks, strict=True):
             self.model.load(module, each)
+        self.results = stored_results(weights).union(survey(rules_of(self.model.game)).results)
 
     def evaluators(self, in_process: bool = True) -> list[BatchNetwork]:
         """Until the next gradient step. Workers in other processes need not have the device."""

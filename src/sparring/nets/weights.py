@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from itertools import count, takewhile
 from typing import TypeAlias
 
+import numpy as np
+
 from sparring.native import Array
+from sparring.rules.results import ResultRange
 
 Weights: TypeAlias = dict[str, Array]  # named as in the module's `state_dict`
 
 GRAPH = "graph.onnx"  # among the weights of a traced model: its description, as bytes
+_RESULTS = "result_range"  # beside the weights, for points: what values of -1 and 1 stand for
 
 
 def join_seats(networks: Sequence[Weights]) -> Weights:
@@ -23,8 +27,23 @@ def join_seats(networks: Sequence[Weights]) -> Weights:
 
 
 def split_seats(weights: Weights) -> list[Weights]:
+    """Each network as its `Model` knows it, without the range of results."""
+
     def of_seat(seat: int) -> Weights:
         prefix = f"seats.{seat}."
         return {n.removeprefix(prefix): w for n, w in weights.items() if n.startswith(prefix)}
 
-    return list(takewhile(bool, map(of_seat, count()))) or [weights]
+    shared = {name: array for name, array in weights.items() if name != _RESULTS}
+    return list(takewhile(bool, map(of_seat, count()))) or [shared]
+
+
+def with_results(weights: Weights, results: ResultRange) -> Weights:
+    return weights | {_RESULTS: np.array(results, np.float64)} if results.is_points else weights
+
+
+def stored_results(weights: Weights) -> ResultRange:
+    """A `ValueError` if it is damaged."""
+    ends = weights.get(_RESULTS, np.array(ResultRange()))
+    if ends.shape != (2,) or not -np.inf < ends[0] <= -1 < 1 <= ends[1] < np.inf:
+        raise ValueError("its range of results is not a lowest and a highest")
+    return ResultRange(float(ends[0]), float(ends[1]))

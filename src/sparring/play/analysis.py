@@ -19,7 +19,7 @@ _MOST_STAGES = 32  # of one position's moves that are all searched; beyond it, o
 @dataclass(frozen=True)
 class Analysis:
     move: str  # the best one
-    value: float  # the mover's expected result, from -1 to 1
+    value: float  # the mover's expected result: from -1 to 1, or in the game's points
     policy: dict[str, float]  # the share of the search that each legal move earned
     proven: bool  # whether the value is exact
 

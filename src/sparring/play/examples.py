@@ -10,11 +10,14 @@ from sparring.data import Batch
 from sparring.errors import RulesError, SparringError
 from sparring.files import read_lines
 from sparring.machine import memory_limit
+from sparring.native import Array
 from sparring.play.player import certain_policy
 from sparring.play.recorder import MAX_TEXT_BYTES, is_archive
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
+from sparring.rules.game import MAX_RESULT
 from sparring.rules.position import moves_in
+from sparring.rules.survey import survey
 from sparring.rules.transcript import Transcript
 
 
@@ -47,8 +50,11 @@ def examples_of(game: Game, lines: Mapping[str, str], source: Path) -> Batch:
             raise SparringError(f"{place}, is not a game of {game.name}. {error}") from None
     if not played:
         raise SparringError(f"{source} holds no games.")
-    states, actions, results = map(np.array, zip(*played, strict=True))
+    states, actions, results, cut_short = map(np.array, zip(*played, strict=True))
     rules = rules_of(game)
+    if cut_short.any():  # no better than the worst of these games either
+        finished = results[has_result(results) & ~cut_short]
+        results[cut_short] = survey(rules).seen.including(finished).cut_short
     turns = rules.inspect(states)
     return Batch(
         observation=rules.observe(states, turns.mover),
@@ -60,15 +66,21 @@ def examples_of(game: Game, lines: Mapping[str, str], source: Path) -> Batch:
     )
 
 
-def _decisions(game: Game, line: str) -> list[tuple[object, int, list[float]]]:
-    """The state, the action and the game's result, for each action of a seat."""
+def has_result(results: Array) -> Array:
+    """Which rows of `result` are of a game that was played to its end."""
+    return ~np.isnan(results).any(axis=1)
+
+
+def _decisions(game: Game, line: str) -> list[tuple[object, int, list[float], bool]]:
+    """For each action of a seat: the state, the action, the result and whether it was cut short."""
     position, chosen = Position.read(game), []
     for actions, following in Transcript(position, moves_in(game, line)).moves():
         for done, action in enumerate(actions if position.mover >= 0 else ()):
             chosen.append((position.after(*actions[:done]).state, action))
         position = following
     result = position.scores if position.over else [np.nan] * game.seats
-    return [(state, action, result) for state, action in chosen]
+    cut_short = position.cut_short
+    return [(state, action, result, cut_short) for state, action in chosen]
 
 
 def _read_arrays(game: Game, path: Path) -> Batch:
@@ -108,7 +120,7 @@ def _checked(game: Game, rows: Batch) -> Batch:
         "a policy is no distribution over the legal moves": (rows.policy < 0).any()
         or not np.allclose(totals, 1, atol=0.01),
         "a mover is none of its seats": not np.isin(rows.mover, range(game.seats)).all(),
-        "a result is not within -1 to 1": (abs(rows.result) > 1).any(),
+        f"a result is beyond ±{MAX_RESULT:g}": (abs(rows.result) > MAX_RESULT).any(),
     }
     for fault in (fault for fault, found in faults.items() if found):
         raise ValueError(fault)

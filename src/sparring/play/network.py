@@ -15,6 +15,7 @@ from sparring.play.searching import SearchPlayer
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.sequencing import unsequenced
+from sparring.rules.results import WIN_OR_LOSE, ResultRange
 from sparring.search import obstacle
 
 
@@ -24,6 +25,7 @@ class NetworkPlayer(Player):
     evaluators: Sequence[BatchNetwork]  # one for all the seats, or one for each
     sequential: bool = False  # see `Model`
     deterministic: bool = True  # whether it plays its likeliest move, and not a sample
+    results: ResultRange = WIN_OR_LOSE  # what the evaluators' values of -1 and 1 stand for
 
     def decide(self, roots: Batch) -> Batch:
         """Also gives the rest of `Choices`. A sample moves the roots' streams on."""
@@ -38,7 +40,7 @@ class NetworkPlayer(Player):
         return Batch(
             choices._asdict(),
             action=game.actions_of(choices.move),
-            value=np.take_along_axis(values, from_the_mover, axis=1),
+            value=self.results.to_results(np.take_along_axis(values, from_the_mover, axis=1)),
             proven=np.zeros(len(roots), bool),
         )
 
@@ -54,13 +56,15 @@ class NetworkPlayer(Player):
 
 
 def player_of(
-    networks: Sequence[tuple[Model, Weights]], simulations: int, threads: int | None = None
+    networks: Sequence[tuple[Model, Weights]],
+    simulations: int,
+    threads: int | None = None,
+    results: ResultRange = WIN_OR_LOSE,
 ) -> SearchPlayer | NetworkPlayer:
     """With search where that can use them. There is one for all the seats, or one for each."""
     (model, weights), *others = networks
     if others or model.sequential or obstacle(model.game):
         evaluators = [model.batch_evaluator(weights) for model, weights in networks]
-        return NetworkPlayer(model.game, evaluators, model.sequential)
-    return SearchPlayer(
-        unsequenced(model.game), model.agent_evaluator(weights), simulations, threads
-    )
+        return NetworkPlayer(model.game, evaluators, model.sequential, results=results)
+    evaluator = model.agent_evaluator(weights)
+    return SearchPlayer(unsequenced(model.game), evaluator, simulations, threads, results)

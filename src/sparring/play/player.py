@@ -8,8 +8,9 @@ from sparring.data import Batch
 from sparring.native import Array
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
+from sparring.rules.results import WIN_OR_LOSE, ResultRange
 
-RESIGN = -(2**63)  # in place of an action: the mover loses, and the other seats win
+RESIGN = -(2**63)  # in place of an action: the worst result for the mover, the best for others
 
 
 class Player:
@@ -20,6 +21,7 @@ class Player:
     """
 
     needs_history = False
+    results: ResultRange = WIN_OR_LOSE  # those that its network met in training
 
     @property
     def deterministic(self) -> bool:
@@ -30,7 +32,8 @@ class Player:
         """`policy` [rows, actions], a distribution over the legal moves, and the `action` played.
 
         For a move of several parts, it has their distributions end to end. A player that judges
-        positions also gives `value` [rows, seats] by seat, and whether that is `proven`.
+        positions also gives `value` [rows, seats], each seat's expected result, and whether that is
+        `proven`.
         """
         raise NotImplementedError
 

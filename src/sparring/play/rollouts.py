@@ -11,8 +11,11 @@ from sparring.native import Array
 from sparring.play.player import RESIGN
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
+from sparring.rules.results import WIN_OR_LOSE, ResultRange
+from sparring.rules.survey import survey
 
 _MOVING = ("state", "ply", "stream", "dice")
+_NOBODY = -1
 
 # Is shown the games that are still going, and then what is about to be played in them.
 Observer: TypeAlias = Callable[[Batch, Batch], object]
@@ -25,6 +28,7 @@ def play_games(
     on_move: Observer = lambda turns, decisions: None,
     on_chance: Observer | None = None,
     pause_at: Array | None = None,
+    results: ResultRange = WIN_OR_LOSE,
 ) -> Batch:
     """Play each of `starts` to its end, or until the seat that `pause_at` [games] names is to move.
 
@@ -32,11 +36,13 @@ def play_games(
     `decide` gets those and any other fields, with `game` (the start's row), `mover` and `legal`.
     If they have `history` [games, count], each action that is decided is added to it.
     Returns those first fields as the games left them, with `scores` and `cut_short`.
+    A game that is cut short or resigned is scored by the others, and by `results` known to occur.
     """
     games, sieve = Batch.cat([starts]), Sieve(len(starts))
     games.game = np.arange(len(games))
     ends = Batch({name: games[name].copy() for name in _MOVING if name in games})
     scores = np.empty((len(games), rules.game.seats))
+    resigners = np.full(len(games), _NOBODY)
     while True:
         _play_chance(rules, games, on_chance)
         found = rules.inspect(games.state, games.ply)
@@ -55,15 +61,26 @@ def play_games(
             _require_legal(rules, turns[~resigned], decisions.action[~resigned])
             sieve.mark_dead(resigned)
             _keep_ends(sieve, ends, games)
-            sieve.set_dead(scores, np.where(np.arange(rules.game.seats) == movers[:, None], -1, 1))
+            resigners[games.game[resigned]] = movers[resigned]
             games, turns, decisions = sieve.compact(games, turns, decisions)
         on_move(turns, decisions)
         if "history" in games:
             games.history = np.column_stack([games.history, decisions.action])
         games.state, games.ply = rules.step(games.state, decisions.action), games.ply + 1
-    cut_short = ends.ply >= rules.game.max_length
-    cut_short[cut_short] = rules.inspect(ends.state[cut_short]).mover != OVER
-    return Batch(ends, scores=scores, cut_short=cut_short)
+    ends = Batch(ends, scores=scores, cut_short=rules.is_cut_short(ends.state, ends.ply))
+    _score_unfinished(rules, ends, resigners, results)
+    return ends
+
+
+def _score_unfinished(rules: Rules, ends: Batch, resigners: Array, results: ResultRange) -> None:
+    resigned = resigners != _NOBODY
+    if not (resigned | ends.cut_short).any():
+        return
+    finished = rules.inspect(ends.state).mover == OVER
+    seen = survey(rules).seen.widened(results).including(ends.scores[finished])
+    ends.scores[ends.cut_short] = seen.cut_short
+    ends.scores[resigned] = seen.results.high
+    ends.scores[resigned, resigners[resigned]] = seen.results.low
 
 
 def _keep_ends(sieve: Sieve, ends: Batch, games: Batch) -> None:

@@ -11,11 +11,13 @@ from sparring.play.network import NetworkPlayer
 from sparring.play.player import Player
 from sparring.play.searching import SearchPlayer
 from sparring.rules.sequencing import sequenced
+from sparring.rules.results import ResultRange
 
 
 @dataclass(frozen=True)
 class _Sampler(Player):
     player: Player
+    results: ResultRange
 
     def decide(self, roots: Batch) -> Batch:
         decisions = self.player.decide(roots)
@@ -28,5 +30,6 @@ def sampling(player: Player) -> Player:
     if isinstance(player, NetworkPlayer):  # a later part of whose move may depend on an earlier one
         return replace(player, deterministic=False)
     if isinstance(player, SearchPlayer) and len(player.game.parts) > 1:
-        return PartsPlayer(player.game, _Sampler(replace(player, game=sequenced(player.game))))
-    return _Sampler(player)
+        by_part = replace(player, game=sequenced(player.game))
+        return PartsPlayer(player.game, _Sampler(by_part, player.results))
+    return _Sampler(player, player.results)

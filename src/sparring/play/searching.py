@@ -12,6 +12,8 @@ from sparring.play.player import Player
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.sequencing import sequenced
+from sparring.rules.results import WIN_OR_LOSE, ResultRange
+from sparring.rules.survey import survey
 from sparring.search import Evaluator, require_searchable, search, tuning_for
 
 _POSITIONS_A_TASK = 128  # enough to fill the network's batch
@@ -25,6 +27,7 @@ class SearchPlayer(Player):
     evaluator: Evaluator | None  # of the `sequenced` game
     simulations: int  # for each move; 0 is the network alone
     threads: int | None = None
+    results: ResultRange = WIN_OR_LOSE  # the network's; unless they are points, the survey's serve
 
     def __post_init__(self) -> None:
         require_searchable(sequenced(self.game), self.simulations)
@@ -39,6 +42,8 @@ class SearchPlayer(Player):
             return PartsPlayer(self.game, replace(self, game=sequenced(self.game))).decide(roots)
         rules, threads = rules_of(self.game), thread_count(self.threads)
         tuning = tuning_for(rules, self.simulations if self.evaluator else 0)
+        results = self.results if self.results.is_points else survey(rules).results
+        tuning = tuning._replace(results=results)
 
         def work(piece: Batch) -> Batch:
             return search(rules, self.evaluator, piece, self.simulations, tuning)

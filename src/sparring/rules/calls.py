@@ -24,6 +24,7 @@ class Handle(NamedTuple):
 
     addresses: tuple[int, ...]  # of the functions INSPECT, STEP, OBSERVE and MEASURE
     max_length: int
+    cut_short: float  # every seat's result in a game that is still going then
     has_chance: bool
     parts: Array  # int64 [parts]: the choices for each part of a move
     key_mask: Array  # uint64 [words]: the bits that identify a position
@@ -52,13 +53,13 @@ def copy_row(source: Array, target: Array) -> None:
 
 @inline
 def inspect(rules: Handle, state: Array, ply: int) -> int:
-    """The mover, CHANCE, DEAL or OVER. At the length limit a game is over, and drawn."""
+    """The mover, CHANCE, DEAL or OVER. At the length limit a game is over: cut short."""
     legal, odds, scores = rules.legal.ctypes.data, rules.odds.ctypes.data, rules.scores.ctypes.data
     status = call(rules.addresses[INSPECT], state.ctypes.data, legal, odds, scores)
     if _checked(rules, status, INSPECT, 0, state) == OVER or ply < rules.max_length:
         return int(status)
     for seat in range(len(rules.scores)):
-        rules.scores[seat] = 0
+        rules.scores[seat] = rules.cut_short
     return OVER
 
 

@@ -14,8 +14,8 @@ from sparring.rules.game import CHANCE, DEAL, Game
 from sparring.rules.hiding import require_open
 from sparring.rules.oversights import check_that_rules_fill_in
 from sparring.rules.plain import PlainState
-from sparring.rules.playouts import RandomGames
 from sparring.rules.position import Position
+from sparring.rules.random_games import RandomGames
 from sparring.rules.referee import (
     CompiledFaultError,
     Ply,
@@ -24,6 +24,7 @@ from sparring.rules.referee import (
     play_plainly,
     stepping_rule,
 )
+from sparring.rules.results import ResultRange
 from sparring.rules.survey import survey
 from sparring.rules.symmetry import check_symmetries
 
@@ -45,6 +46,8 @@ class Report:
     compiled_games: int  # played compiled only
     compiled_plies: int
     untested_symmetries: list[int]  # counted from 1
+    points: bool  # whether some result lay beyond -1 to 1
+    results: ResultRange  # from the lowest seen to the highest, and at least -1 to 1
 
 
 def check(game: Game, plies: int = FULL) -> Report:
@@ -61,10 +64,11 @@ def check(game: Game, plies: int = FULL) -> Report:
     untested = check_symmetries(rules, games[:20])
     count = _COMPILED_SHARE * len(games)
     count = min(count, _NUMBERS_AT_ONCE // (game.observation_size + game.mask_size))
-    compiled_plies = _play_compiled(rules, count, 2 * _COMPILED_SHARE * played)
-    survey(rules)
+    compiled_plies, results = _play_compiled(rules, count, 2 * _COMPILED_SHARE * played)
+    results = results.union(survey(rules).results)
     require_open(rules)
-    return Report(len(games), played - len(games), count, compiled_plies, untested)
+    counts = len(games), played - len(games), count, compiled_plies
+    return Report(*counts, untested, results.is_points, results)
 
 
 def _compare(rules: Rules, plies: list[Ply]) -> None:
@@ -155,19 +159,23 @@ def _try_reading(position: Position) -> None:
         raise breach(game, "read_position", f"turns {text!r} into {again!r}")
 
 
-def _play_compiled(rules: Rules, count: int, most: int) -> int:
-    """Look for rarer mistakes in many compiled games, and replay any that has one."""
-    games, plies = RandomGames(rules, count), 0
+def _play_compiled(rules: Rules, count: int, most: int) -> tuple[int, ResultRange]:
+    """Look for rarer mistakes in many compiled games, and replay any that has one.
+
+    Returns their plies, and the range of their results.
+    """
+    games, plies, results = RandomGames(rules, count), 0, ResultRange()
     try:
         for ply, (states, turns) in enumerate(games):
             for state in states[_suspects(rules, states, turns, ply)][:1]:
                 _replay(rules, games.actions_to(state))
+            results = results.including(turns.scores)
             if (plies := plies + len(states)) > most:
                 break
     except CompiledFaultError as fault:
         _replay(rules, games.actions_to(fault.state))
         raise
-    return plies
+    return plies, results
 
 
 def _suspects(rules: Rules, states: Array, turns: Batch, ply: int) -> Array:

@@ -11,6 +11,7 @@ from sparring.data.batch import Batch, assemble
 from sparring.errors import RulesError
 from sparring.native import Array
 from sparring.rules import calls
+from sparring.rules.adapters import OVER
 from sparring.rules.codegen import compile_game
 from sparring.rules.game import Game
 from sparring.rules.oversights import fixed_start
@@ -31,13 +32,16 @@ class Rules:
             raise
 
     @contextmanager
-    def handle(self) -> Iterator[calls.Handle]:
-        """What a kernel needs to call the rules. A rule that fails inside it is explained."""
+    def handle(self, cut_short: float = 0.0) -> Iterator[calls.Handle]:
+        """What a kernel needs to call the rules. A rule that fails inside it is explained.
+
+        One that uses the results of games that reach `max_length` gives `cut_short_result`.
+        """
         if not hasattr(self._thread, "handle"):
             self._thread.handle = self._new_handle()
         handle = self._thread.handle
         try:
-            yield handle
+            yield handle._replace(cut_short=float(cut_short)) if cut_short else handle
         except calls.BrokenRuleError:
             raise explain(self.game, handle.fault) from None
 
@@ -48,6 +52,7 @@ class Rules:
         """For each state, `mover` (a seat, CHANCE, DEAL or OVER) and what goes with it.
 
         That is `legal` [rows, actions], `odds` [rows, outcomes] or `scores` [rows, seats].
+        A game that is cut short has scores of 0 here, as stored fingerprints require.
         """
         rows, game = len(states), self.game
         out = {
@@ -106,6 +111,13 @@ class Rules:
             row = calls.find_illegal(handle, legal, _each(actions, len(legal)))
         return row if row >= 0 else None
 
+    def is_cut_short(self, states: Array, plies: Array | int) -> Array:
+        """Which games `max_length` has ended, and not the rules."""
+        cut_short = _each(plies, len(states)) >= self.game.max_length
+        if cut_short.any():
+            cut_short[cut_short] = self.inspect(states[cut_short]).mover != OVER
+        return cut_short
+
     def continuing(self, states: Array) -> Array:
         """In which states a move of several actions is under way."""
         return np.count_nonzero(states & self.game.continuing_mask, axis=1) > 0
@@ -116,6 +128,7 @@ class Rules:
         return calls.Handle(
             addresses=(*addresses, 0)[:4],
             max_length=int(game.max_length),
+            cut_short=0.0,
             has_chance=game.has_chance,
             parts=np.array(game.parts, np.int64),
             key_mask=game.key_mask,

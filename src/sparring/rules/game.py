@@ -54,7 +54,7 @@ class Game:
         int | tuple[int | Part, ...]
     )  # how many there are; for a move of several parts, of each
     observation: Shape | Mapping[str, Shape]  # of what `observe` fills in, or of its sections
-    max_length: int  # a game still going after this many moves and chance events is drawn
+    max_length: int  # a game still going after this many moves and chance events is cut short
     seats: int = 2
     endless: bool = False  # whether play may really go on that long; otherwise it is a mistake
 

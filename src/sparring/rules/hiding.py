@@ -17,7 +17,7 @@ from sparring.native.streams import new_streams
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
 from sparring.rules.game import CHANCE, DEAL
-from sparring.rules.playouts import RandomGames
+from sparring.rules.random_games import RandomGames
 from sparring.rules.referee import CompiledFaultError, breach
 from sparring.rules.survey import PLIES
 

@@ -10,7 +10,7 @@ from sparring.native.digest import digest
 from sparring.rules.compiled import Rules
 from sparring.rules.game import Game
 from sparring.rules.plain import start_of
-from sparring.rules.playouts import RandomGames
+from sparring.rules.random_games import RandomGames
 from sparring.rules.survey import GAMES, PLIES
 
 

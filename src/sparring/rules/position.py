@@ -21,6 +21,7 @@ from sparring.rules.compiled import rules_of
 from sparring.rules.game import CHANCE, DEAL, Game
 from sparring.rules.plain import PlainState, action_text, read_with, run_rule
 from sparring.rules.referee import breach
+from sparring.rules.survey import cut_short_result
 from sparring.rules.transcript import Transcript
 
 MAX_MOVES = 100_000  # in one position, counting the unfinished ones
@@ -65,6 +66,11 @@ class Position:
         return self.mover == OVER
 
     @property
+    def cut_short(self) -> bool:
+        """Whether `max_length` has ended the game, and not the rules."""
+        return bool(rules_of(self.game).is_cut_short(self.state[None], self.ply)[0])
+
+    @property
     def mover(self) -> int:
         """The seat to move, from 0; negative when chance moves or the game is over."""
         return int(self.turn.mover[0])
@@ -76,7 +82,9 @@ class Position:
 
     @property
     def scores(self) -> list[float]:
-        """Each seat's result, from -1 to 1; zeros until the game is over."""
+        """Each seat's result; zeros until the game is over."""
+        if self.cut_short:
+            return [cut_short_result(rules_of(self.game))] * self.game.seats
         return self.turn.scores[0].tolist()
 
     @property

@@ -46,7 +46,7 @@ def play_plainly(game: Game, seed: int, most: int, actions: Sequence[int] = ()) 
             if ply.mover != OVER and len(plies) >= game.max_length and not game.endless:
                 raise RulesError(
                     f"A game of {game.name} is still going after `max_length`, {game.max_length} "
-                    "plies. Raise that, or set `endless=True` to have such games drawn."
+                    "plies. Raise that, or set `endless=True` to have such games cut short."
                 )
         if ply.mover == OVER or len(plies) >= min(most, game.max_length):
             return [*plies, ply]

@@ -12,8 +12,9 @@ from sparring.errors import RulesError
 from sparring.native import Array
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
-from sparring.rules.playouts import RandomGames
-from sparring.rules.results import ResultRange
+from sparring.rules.random_games import RandomGames
+from sparring.rules.results import WIN_OR_LOSE, ResultRange
+from sparring.rules.unfinished import ResultsSeen
 
 # Runs store the encoding and the fingerprint: a change to these needs a new run format.
 GAMES, PLIES = 256, 1000
@@ -26,8 +27,12 @@ class Survey:
     length: float  # the mean number of plies in a random game
     branching: float  # the mean number of legal actions
     widest: int  # the most legal actions
-    results: ResultRange  # of those that ended
-    typical: Batch  # a sample of `mover`, its `observation` [rows, size] and `legal` [rows, actions]
+    seen: ResultsSeen  # in those that ended
+    typical: Batch  # a sample of `mover`, with `observation` [rows, size] and `legal` [rows, actions]
+
+    @property
+    def results(self) -> ResultRange:
+        return self.seen.results
 
     @property
     def observations(self) -> Array:
@@ -40,15 +45,15 @@ def survey(rules: Rules) -> Survey:
     numbers = max(game.observation_size, game.mask_size // 4)  # in a row of the sample
     sample, stride = [], 1 + min(game.max_length, PLIES) * numbers // 8192
     plies = decisions = choices = 0.0
-    widest, results = 0, ResultRange()
-    for states, turns in islice(RandomGames(rules, GAMES), PLIES):
+    widest, finished = 0, []
+    for ply, (states, turns) in enumerate(islice(RandomGames(rules, GAMES), PLIES)):
         deciding = np.flatnonzero(turns.mover >= 0)
         sampled = deciding[::stride]
         seen = rules.observe(states[sampled], turns.mover[sampled])
         sample.append(Batch(observation=seen, legal=turns.legal[sampled], mover=turns.mover[sampled]))
         encoding.update(states.tobytes())
         unfinished = states[turns.mover != OVER]
-        results = results.including(turns.scores)
+        finished.append(turns.scores[(turns.mover == OVER) & ~rules.is_cut_short(states, ply)])
         plies += len(unfinished)
         decisions += len(deciding)
         widths = np.count_nonzero(turns.legal, axis=1)
@@ -56,19 +61,28 @@ def survey(rules: Rules) -> Survey:
     if not decisions:
         raise RulesError(f"In {game.name}, no seat ever gets to move.")
     if len(unfinished):
-        plies += len(unfinished) * _plies_to_come(rules, unfinished[:_LONG_GAMES])
+        to_come, results = _play_on(rules, unfinished[:_LONG_GAMES])
+        plies += len(unfinished) * to_come
+        finished.append(results)
     return Survey(
         encoding=encoding.hexdigest()[:16],
         length=plies / GAMES,
         branching=choices / decisions,
         widest=widest,
-        results=results,
+        seen=ResultsSeen(game.seats).including(np.concatenate(finished)),
         typical=Batch.cat(sample),
     )
 
 
-def _plies_to_come(rules: Rules, states: Array) -> float:
+def cut_short_result(rules: Rules, results: ResultRange = WIN_OR_LOSE) -> float:
+    """For every seat of a game that reaches `max_length`, given that `results` are possible."""
+    return survey(rules).seen.widened(results).cut_short
+
+
+def _play_on(rules: Rules, states: Array) -> tuple[float, Array]:
+    """The mean number of plies to come, and the results of the games that end in time."""
     plies = np.full(len(states), PLIES - 1)
     streams = np.arange(len(states), dtype=np.uint64)[:, None]
     rules.play_to_end(states, plies, streams)
-    return float(plies.mean()) - PLIES
+    ends = rules.inspect(states)
+    return float(plies.mean()) - PLIES, ends.scores[ends.mover == OVER]

@@ -40,12 +40,18 @@ class SeedGroup:
         return [member.record.settings.get("seed", 0) for member in self.members]
 
     def evaluation(self) -> dict[str, Spread]:
-        """Of the final score against each opponent, and of each measure."""
-        values = defaultdict(list)
+        """Of the final score against each opponent, and of each measure.
+
+        Where some run has met points, the scores of one that has not are on another scale.
+        """
+        values, points = defaultdict(list), defaultdict(list)
         for member in self.members:
             for name, result in member.evaluation.items():
-                values[name].append(result["score"] if isinstance(result, dict) else result)
-        return {name: Spread.of(each) for name, each in values.items()}
+                if not isinstance(result, dict):
+                    values[name].append(result)
+                else:
+                    (points if "points" in result else values)[name].append(result["score"])
+        return {name: Spread.of(each) for name, each in (values | points).items()}
 
     def curves(self) -> dict[tuple[str, str], Series]:
         """By the curve's title and the series' name."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 Line = Mapping[str, Any]  # of the metrics
@@ -31,9 +32,10 @@ class Curve:
         return Curve(self.title, self.meaning, series)
 
 
-def _scores(line: Line) -> dict[str, Point]:
+def _scores(line: Line, points: bool) -> dict[str, Point]:
     results = (line["evaluation"] or {}).items()
-    return {name: (r["score"], *r["interval"]) for name, r in results if isinstance(r, dict)}
+    wanted = {name: r for name, r in results if isinstance(r, dict) and ("points" in r) == points}
+    return {name: (r["score"], *r["interval"]) for name, r in wanted.items()}
 
 
 def _measures(line: Line) -> dict[str, Point]:
@@ -59,11 +61,16 @@ def _time_shares(line: Line) -> dict[str, Point]:
     return {stage: seconds / total for stage, seconds in line["seconds_in"].items()}
 
 
-_CURVES = [
+_CURVES: list[tuple[str, str, Callable[[Line], dict[str, Point]]]] = [
     (
         "Strength",
         "The network's score against fixed opponents, without search, with 95% intervals.",
-        _scores,
+        partial(_scores, points=False),
+    ),
+    (
+        "Points",
+        "The network's mean points, without search, with 95% intervals.",
+        partial(_scores, points=True),
     ),
     ("Evaluation", "Measured apart from training.", _measures),
     (

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 
@@ -10,6 +11,7 @@ from sparring.errors import SparringError
 from sparring.files import replacing, require_replaceable
 from sparring.nets.runtime import GRAPH_NAME
 from sparring.rules import Game
+from sparring.rules.results import ResultRange
 from sparring.runs.folder import find_network
 
 
@@ -30,14 +32,32 @@ def export(
         raise SparringError(f"There is no folder {path.parent}.")
     require_replaceable(path, _is_exported)
     game = folder.game(game)
-    networks = folder.networks(game, iteration)
+    networks, results = folder.networks(game, iteration)
     if networks[1:] and not networks[0][0].sequential and seat not in range(game.seats):
         raise SparringError(f"Each seat has a network. Choose --seat 0 to {game.seats - 1}.")
     stored, weights = networks[(seat or 0) % len(networks)]
     model = stored.export(weights)
-    onnx.helper.set_model_props(model, {"game": game.name, "options": json.dumps(game.options)})
+    notes = {"game": game.name, "options": json.dumps(game.options)}
+    if results.is_points:
+        _give_points(model.graph, results)
+        notes["results"] = json.dumps(results)
+    onnx.helper.set_model_props(model, notes)
     with replacing(path) as out:
         out.write(model.SerializeToString())
+
+
+def _give_points(graph: onnx.GraphProto, results: ResultRange) -> None:
+    """Scale the output `values`, which runs from -1 to 1."""
+    output = graph.output[1].name
+    for node in graph.node:
+        for names in (node.input, node.output):
+            names[:] = ["points/values" if name == output else name for name in names]
+    centre, high = results.to_results(np.array([0.0, 1.0]))
+    for name, number in {"points/centre": centre, "points/radius": high - centre}.items():
+        graph.initializer.append(onnx.numpy_helper.from_array(np.array(number, np.float32), name))
+    scale = onnx.helper.make_node("Mul", ["points/values", "points/radius"], ["points/scaled"])
+    shift = onnx.helper.make_node("Add", ["points/scaled", "points/centre"], [output])
+    graph.node.extend([scale, shift])
 
 
 def _is_exported(path: Path) -> bool:

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import tomli_w
@@ -18,12 +18,13 @@ from sparring.errors import SparringError
 from sparring.files import PARTIAL, rename, replacing
 from sparring.games.loading import BUILT_IN, load_game
 from sparring.nets.model import Model
-from sparring.nets.weights import Weights, split_seats
+from sparring.nets.weights import Weights, split_seats, stored_results
 from sparring.nets.zoo import stored_model
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 from sparring.rules.identity import code_digest, fingerprint
 from sparring.rules.playthroughs import find_difference
+from sparring.rules.results import ResultRange
 from sparring.runs.checkpoint import NETWORK, PROGRESS, is_essential, read_weights
 from sparring.runs.history import History
 from sparring.runs.integrity import is_whole, reading, seal, verify, warn_once
@@ -35,6 +36,11 @@ PLAYTHROUGHS = "playthroughs.npz"
 _RECORD, _METRICS, _CHECKPOINTS, _LOCK = "run.toml", "metrics.jsonl", "checkpoints", ".lock"
 _HISTORY = "networks"
 _KEPT = 2  # checkpoints: a reader may still be on the one before the newest
+
+
+class StoredNetworks(NamedTuple):
+    seats: list[tuple[Model, Weights]]  # one for all the seats, or one for each
+    results: ResultRange  # what their values of -1 and 1 stand for
 
 
 class Run:
@@ -149,13 +155,13 @@ class Run:
     def weights(self, iteration: int | None = None) -> Weights:
         return read_weights(self.network_file(iteration))
 
-    def networks(self, game: Game, iteration: int | None = None) -> list[tuple[Model, Weights]]:
-        """One for all the seats, or one for each."""
+    def networks(self, game: Game, iteration: int | None = None) -> StoredNetworks:
         file = self.network_file(iteration)
-        seats = split_seats(read_weights(file))
+        stored = read_weights(file)
         game = learned_game(game, self.record().settings.get("learner"))
         with reading(file):
-            return [(stored_model(game, weights), weights) for weights in seats]
+            seats = [(stored_model(game, weights), weights) for weights in split_seats(stored)]
+            return StoredNetworks(seats, stored_results(stored))
 
     def metrics(self) -> list[dict[str, Any]]:
         return self._metrics.read()

@@ -19,6 +19,7 @@ _PANEL_WIDTH, _PANEL_HEIGHT, _LEGEND_LINE = 4.4, 3.4, 0.25  # inches
 _DASHES = ("-", "--", "-.", ":")
 _UNITS = {
     "Strength": "score without search",
+    "Points": "mean points without search",
     "Entropy": "nats",
     "Speed": "per second",
     "Time": "share of an iteration",

@@ -14,14 +14,14 @@ from sparring.errors import SparringError
 from sparring.native import Array
 from sparring.native.streams import new_streams
 from sparring.play.deadlines import Deadline, ElasticJob
-from sparring.play.matches import MatchResult, play_match, play_seatings
+from sparring.play.matches import MatchResult, known_results, play_match, play_seatings
 from sparring.play.network import player_of
 from sparring.play.player import Player
 from sparring.play.ratings import Z, contest_points, elo_ratings
 from sparring.rules import Game
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import rules_of
-from sparring.rules.playouts import RandomGames
+from sparring.rules.random_games import RandomGames
 from sparring.rules.survey import GAMES, PLIES
 from sparring.runs.folder import Run
 
@@ -31,7 +31,7 @@ _MATCH_SECONDS = 30.0  # far more than a usual game needs, so that its report re
 Result = TypeVar("Result")
 OnProgress: TypeAlias = Callable[[float], None]
 Matches: TypeAlias = Callable[[int, OnProgress], Result]  # played from so many openings
-Measure: TypeAlias = Literal["elo", "mean_score"]
+Measure: TypeAlias = Literal["elo", "mean_score", "mean_points"]
 
 
 class Estimate(NamedTuple):
@@ -58,7 +58,9 @@ class Strength:
             {"agent": agent, "iteration": iteration, "seconds": seconds, **estimate._asdict()}
             for agent, iteration, seconds, estimate in self.networks
         ]
-        return {"elo": [], "mean_score": [], self.measure: points, "notes": self.notes}
+        key = "elo" if self.measure == "elo" else "mean_score"
+        is_points = self.measure == "mean_points"
+        return {"elo": [], "mean_score": [], key: points, "points": is_points, "notes": self.notes}
 
 
 def measure_strength(run: Run, on_progress: OnProgress, rules: Path | None = None) -> Strength:
@@ -102,10 +104,10 @@ def _load_players(run: Run, game: Game, notes: list[str]) -> dict[int, Player]:
 
 
 def _load_player(run: Run, game: Game, iteration: int) -> Player:
-    networks = run.networks(game, iteration)
+    networks, results = run.networks(game, iteration)
     if not all(np.isfinite(array).all() for _, weights in networks for array in weights.values()):
         raise SparringError(f"{run.network_file(iteration)} is damaged: a weight is not finite.")
-    return player_of(networks, simulations=0)
+    return player_of(networks, simulations=0, results=results)
 
 
 def _warm_up(game: Game, player: Player) -> None:
@@ -137,7 +139,9 @@ def _estimate(
         )
         if game.seats == 1 or _results_are_shared(matches):
             notes += shortfall
-            return "mean_score", [_mean_score(match, game.seats) for match in matches]
+            points = any(match.points for match in matches)
+            estimates = [_mean_score(match, game.seats, points) for match in matches]
+            return "mean_points" if points else "mean_score", estimates
     if len(players) < 2:
         raise SparringError("it takes two past networks, and there is one.")
     contests, shortfall = _afford(
@@ -177,13 +181,15 @@ def _random_results_differ(game: Game) -> bool:
 def _results_are_shared(matches: Sequence[MatchResult]) -> bool:
     """Nothing but draws is no sign of that."""
     scores = np.array([match.seat_scores for match in matches])
-    return bool(not np.ptp(scores, axis=1).any() and (scores != 0.5).any())
+    decisive = any(match.points for match in matches) or (scores != 0.5).any()
+    return bool(decisive and not np.ptp(scores, axis=1).any())
 
 
 def _play_alone(
     game: Game, players: Sequence[Player], openings: int, on_progress: OnProgress
 ) -> list[MatchResult]:
     """Each network in all the seats, from the same openings."""
+    results = known_results(game, players)  # so that stalling is worth the same to each
 
     def play(number: int) -> MatchResult:
         return play_match(
@@ -191,14 +197,19 @@ def _play_alone(
             [players[number]] * game.seats,
             games=openings * game.seats,
             on_progress=lambda fraction: on_progress((number + fraction) / len(players)),
+            results=results,
         )
 
     return [play(number) for number in range(len(players))]
 
 
-def _mean_score(match: MatchResult, seats: int) -> Estimate:
+def _mean_score(match: MatchResult, seats: int, as_points: bool) -> Estimate:
+    figures = np.array([match.scores[0], *match.intervals[0]])
+    if as_points and not match.points:  # only other networks got beyond -1 to 1
+        figures = 2 * figures - 1
+    score, low, high = figures.tolist()
     # Changing seats with itself, a network plays the same game again.
-    return Estimate(match.scores[0], match.intervals[0], match.games // seats)
+    return Estimate(score, (low, high), match.games // seats)
 
 
 def _play_pairs(

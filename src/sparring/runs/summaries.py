@@ -7,18 +7,24 @@ from sparring.runs.spread import Spread
 from sparring.runs.strength import Strength
 
 _ABSENT = "-"
+_COLUMNS = {  # for each measure of strength, its title and its style
+    "elo": ("Elo", "z.0f"),
+    "mean_score": ("score", ".1%"),
+    "mean_points": ("points", "z.2f"),
+}
 
 
 def strength_heading(strength: Strength) -> str:
     if strength.measure == "elo":
         return f"Elo without search, from @{strength.networks[0].iteration} at 0"
-    return "Mean score without search (no Elo, since no seat plays against another)"
+    title, _ = _COLUMNS[strength.measure]
+    return f"Mean {title} without search (no Elo, since no seat plays against another)"
 
 
 def describe_strength(strength: Strength) -> str:
     if not strength.networks:
         return "\n".join(strength.notes)
-    title, style = ("Elo", "z.0f") if strength.measure == "elo" else ("score", ".1%")
+    title, style = _COLUMNS[strength.measure]
     rows = [["network", "seconds", title, "95% interval", "games"]]
     for agent, _, seconds, (value, interval, games) in strength.networks:
         figures = [f"{seconds:.1f}", f"{value:{style}}", _span(interval, style), f"{games:,}"]

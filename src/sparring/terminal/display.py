@@ -15,6 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sparring.learn.monitor import Monitor
+from sparring.rules.results import points_text
 from sparring.runs.curves import ending_in
 
 _SECONDS_BETWEEN_LINES = 2, 10  # at first, and later
@@ -127,15 +128,20 @@ def watching(quiet: bool = False, episodes: str = "games") -> Iterator[Monitor]:
         yield display
 
 
-def describe_score(score: float, interval: tuple[float, float]) -> str:
+def describe_score(score: float, interval: tuple[float, float], points: bool = False) -> str:
     low, high = interval
+    if points:
+        return f"{points_text(score)} points ({points_text(low)} to {points_text(high)})"
     digits = int(high - low < 0.05)
     return f"{score:.1%} ({low:.{digits}%} to {high:.{digits}%})"
 
 
 def describe_evaluation(evaluation: Mapping[str, Any]) -> str:
     results = {name: each for name, each in evaluation.items() if isinstance(each, dict)}
-    scores = [f"{name} {describe_score(r['score'], r['interval'])}" for name, r in results.items()]
+    scores = [
+        f"{name} {describe_score(r['score'], r['interval'], 'points' in r)}"
+        for name, r in results.items()
+    ]
     measures = [f"{name} {each:.3f}" for name, each in evaluation.items() if name not in results]
     texts = [f"score without search: {', '.join(scores)}"] if scores else []
     texts += [", ".join(measures)] if measures else []

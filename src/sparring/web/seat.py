@@ -34,7 +34,7 @@ class Seat:
     def view(self) -> dict[str, Any]:
         table, game, position = self.table, self.table.game, self.table.position
         if position.over:
-            self._values[len(table.turns)] = position.scores[table.seat]
+            self._values[len(table.turns)] = table.scores[table.seat]
         elif not table.is_waiting and len(table.turns) not in self._values:
             self._values[len(table.turns)] = self._adviser.analyze(position).value
         return {
@@ -45,6 +45,7 @@ class Seat:
                 "options": game.options,
                 "seats": game.seats,
                 "contest": game.seats > 1 and not game.measures,
+                "points": table.is_points,
                 "suffix": "pdn" if game.name in GAME_TYPES else "txt",
             },
             "turns": [self._told(turn) for turn in table.turns],

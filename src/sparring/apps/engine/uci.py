@@ -103,7 +103,8 @@ class UciServer:
         searchmoves = [word for word in words if is_move("uci", word)]
         for count, analysis in deepen(self._agent.with_simulations(nodes), position, deadline):
             move = _best_among(analysis, searchmoves)
-            self._say(f"info nodes {count} score cp {_centipawns(analysis.value)} pv {move}")
+            score = _centipawns(analysis.value, self._agent.results.is_points)
+            self._say(f"info nodes {count} score cp {score} pv {move}")
         return move
 
     def _finish(self) -> None:
@@ -142,7 +143,9 @@ def _best_among(analysis: Analysis, moves: list[str]) -> str:
     return max(legal, key=lambda move: analysis.policy[move])
 
 
-def _centipawns(value: float) -> int:
-    """By the usual logistic curve, on which 400 are odds of ten to one."""
+def _centipawns(value: float, points: bool) -> int:
+    """By the usual logistic curve, on which 400 are odds of ten to one. A point is a pawn."""
+    if points:
+        return round(100 * value)
     value = min(max(value, -0.999), 0.999)
     return round(400 * math.log10((1 + value) / (1 - value)))

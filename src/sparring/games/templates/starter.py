@@ -51,7 +51,7 @@ def play(state, action):
 
 
 def result(state, scores):
-    """Return whether the game is over. If so, give each seat from -1 (lost) to 1 (won)."""
+    """Return whether the game is over. If so, give each seat -1 (lost) to 1 (won), or points."""
     if state.winner:
         scores[state.winner - 1], scores[2 - state.winner] = 1, -1
         return True

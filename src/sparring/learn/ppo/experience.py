@@ -19,7 +19,7 @@ class Episodes(NamedTuple):
     steps: list[Batch]  # each round of moves: `game`, `state`, `mover`, `legal` and what is _KEPT
     finals: Array  # uint64 [games, words]
     scores: Array  # float64 [games, seats]
-    cut_short: int  # how many games reached `max_length`
+    cut_short: Array  # bool [games]: it reached `max_length`
 
 
 def play_episodes(
@@ -44,7 +44,7 @@ def play_episodes(
         return decisions
 
     ends = play_games(rules_of(game), decide, games)
-    return Episodes(steps, ends.state, ends.scores, int(ends.cut_short.sum()))
+    return Episodes(steps, ends.state, ends.scores, ends.cut_short)
 
 
 def measures(game: Game, episodes: Episodes) -> dict[str, float]:

@@ -22,7 +22,7 @@ from sparring.learn.ppo.objective import PolicyBatch, policy_gradient
 from sparring.learn.ppo.tally import Tally
 from sparring.native import Array
 from sparring.nets.critic import Critic
-from sparring.nets.model import Model
+from sparring.nets.model import BatchNetwork, Model
 from sparring.nets.novelty import Novelty
 from sparring.nets.optimizer import Optimizer
 from sparring.nets.seats import SeatNetworks
@@ -120,7 +120,7 @@ class Ppo(GameLearner[PpoSettings]):
 
     def _measure(self, deadline: Deadline) -> dict[str, float]:
         """On deals that training never sees."""
-        player = NetworkPlayer(self.game, self.networks.evaluators(), self.model.sequential)
+        player = self._player(self.networks.evaluators(), deterministic=True)
 
         def play(count: int) -> Episodes:
             starts = new_games(self.rules, count, 0, _EVALUATING, held_out=True)
@@ -134,6 +134,10 @@ class Ppo(GameLearner[PpoSettings]):
             self.monitor.note(f"A sample game:\n{indent(sample, '  ')}")
         return measures(self.game, episodes)
 
+    def _player(self, evaluators: list[BatchNetwork], deterministic: bool) -> NetworkPlayer:
+        sequential, results = self.model.sequential, self.networks.results
+        return NetworkPlayer(self.game, evaluators, sequential, deterministic, results)
+
     def _batch_of_games(self) -> int:
         most = self.settings.episodes
         return max(min(FEWEST_EPISODES, most), self.schedule.affordable(self._seconds_a_game, most))
@@ -145,22 +149,30 @@ class Ppo(GameLearner[PpoSettings]):
         played = self._roll_out(
             starts.split(max(_GAMES_A_THREAD, -(-count // self.workers.size))), deadline
         )
+        self._settle(played)
         judged = self.pool.map(self._judge, played)
         rows, means = Batch.cat(judged), np.concatenate([each.scores for each in played]).mean(0)
         progress.games, progress.positions = progress.games + count, progress.positions + len(rows)
         progress.baseline = (means + _BASELINE_DECAY * (progress.baseline - means)).tolist()
-        return rows, sum(each.cut_short for each in played)
+        return rows, sum(int(each.cut_short.sum()) for each in played)
+
+    def _settle(self, played: list[Episodes]) -> None:
+        """Widen the range by the whole batch, and only then score the games that were cut short."""
+        self.note_results(np.concatenate([each.scores[~each.cut_short] for each in played]))
+        for each in played:
+            each.scores[each.cut_short] = self.cut_short
 
     def _roll_out(self, shares: Iterable[Batch], deadline: Deadline) -> list[Episodes]:
         evaluators = self.networks.evaluators(self.workers.in_process)
-        player = NetworkPlayer(self.game, evaluators, self.model.sequential, deterministic=False)
+        player = self._player(evaluators, deterministic=False)
         job = partial(play_episodes, player, on_move=deadline.enforce)
         submit = self.workers.assign(job)
         return [future.result() for future in list(map(submit, shares))]
 
     def _judge(self, episodes: Episodes) -> Batch:
         """Work back from the results, giving each move its value target and its advantage."""
-        following, seats = episodes.scores.astype(np.float32), self.game.seats
+        following = self.networks.results.to_values(episodes.scores).astype(np.float32)
+        seats = self.game.seats
         trace = 1.0 if self.plain else self.settings.trace
         for step in reversed(episodes.steps):
             order = (step.mover[:, None] + np.arange(seats)) % seats  # from the mover on
@@ -187,10 +199,12 @@ class Ppo(GameLearner[PpoSettings]):
             following[step.game] = (error - everything.mean()) / (everything.std() + 1e-12)
 
     def _expected(self, step: Batch, order: Array) -> Array:
+        """On the networks' scale, from the mover on."""
+        to_values = self.networks.results.to_values
         if self.plain:
-            return np.array(self.progress.baseline, np.float32)[order]
+            return to_values(np.array(self.progress.baseline, np.float32)[order])
         if self.critic is None:
-            return np.take_along_axis(step.value, order, axis=1)
+            return to_values(np.take_along_axis(step.value, order, axis=1))
         with torch.no_grad():
             return self.critic.values(self._views(step)).tanh().numpy()
 

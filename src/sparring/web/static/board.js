@@ -8,6 +8,7 @@ const PIECES = {
   "◆": ["dark king", "dark king"],
   "◇": ["light king", "light king"],
 };
+const BLACK_CHESSMEN = ["♟", "♞", "♝", "♜", "♛", "♚"];
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 const same = (one, other) => one?.[0] === other[0] && one[1] === other[1];
@@ -57,9 +58,10 @@ export class Board {
     const mark = this.#markAt(cell),
       name = this.board.names[row]?.[column];
     const [what, kind] = PIECES[mark] ?? [{ ".": "empty", " ": "out of play" }[mark] ?? mark];
+    const shade = BLACK_CHESSMEN.includes(mark) ? "mark dark" : "mark";
     const piece = kind
       ? make("span", { class: `piece ${kind}` }, kind.endsWith("king") && "♛")
-      : !". ".includes(mark) && make("span", { class: "mark" }, mark);
+      : !". ".includes(mark) && make("span", { class: shade }, mark);
     const attributes = {
       class: ["cell", ...states, mark === " " ? "void" : ""].join(" "),
       "aria-label": [name || `row ${row + 1}, column ${column + 1}`, what, ...states].join(", "),

@@ -1,7 +1,7 @@
 // A game against an agent. The server holds it, and each answer is a whole view of it.
 
 import { Board } from "./board.js";
-import { barChart, lineChart } from "./chart.js";
+import { barChart, lineChart, short } from "./chart.js";
 import { ask, attempt, fill, find, make, percent, range } from "./page.js";
 import { partsForm } from "./parts.js";
 
@@ -20,6 +20,8 @@ const board = new Board(find("board"), (moves, certain) => {
 });
 
 const chance = (value) => (1 + value) / 2;
+const points = new Intl.NumberFormat("en", { maximumFractionDigits: 2, signDisplay: "negative" });
+const valueText = (value) => (view.game.points ? points.format(value) : percent(chance(value)));
 
 /** Take up a game, and let the agent and the dice move until it is the person's turn. */
 async function follow(game, first) {
@@ -120,16 +122,25 @@ function showTurns() {
   find("turns").scrollTop = find("turns").scrollHeight;
 }
 
+/** The heading of the graph, and the name of its line. */
+function outlookNames({ points, contest }) {
+  if (points) return ["Your expected points", "At the end of the game:"];
+  if (contest) return ["Win chance", "Yours, with a draw as half:"];
+  return ["Your expected result", "From the worst to the best:"];
+}
+
 function showGraph() {
+  const asTheyAre = view.game.points;
   const x = view.values.map(([turns]) => turns),
-    y = view.values.map(([, value]) => chance(value));
-  const span = { x: [0, Math.max(view.turns.length, 8)], y: [0, 1] };
-  const name = view.game.contest ? "Yours, with a draw as half:" : "From the worst to the best:";
-  find("outlook").textContent = view.game.contest ? "Win chance" : "Your expected result";
-  fill(
-    find("graph"),
-    x.length > 0 && lineChart([{ name, x, y }], { unit: "moves", span, format: percent }),
-  );
+    y = view.values.map(([, value]) => (asTheyAre ? value : chance(value)));
+  const span = {
+    x: [0, Math.max(view.turns.length, 8)],
+    y: asTheyAre ? [Math.min(...y), Math.max(...y)] : [0, 1],
+  };
+  const [heading, name] = outlookNames(view.game);
+  const options = { unit: "moves", span, format: asTheyAre ? short : percent };
+  find("outlook").textContent = heading;
+  fill(find("graph"), x.length > 0 && lineChart([{ name, x, y }], options));
 }
 
 async function showHint() {
@@ -137,7 +148,7 @@ async function showHint() {
   const seen = view,
     { move, value, policy, proven } = await ask(`games/${id}/hint`);
   if (view !== seen) return;
-  const outlook = `${find("outlook").textContent}: ${percent(chance(value))}${proven ? ", proven" : ""}.`;
+  const outlook = `${find("outlook").textContent}: ${valueText(value)}${proven ? ", proven" : ""}.`;
   fill(
     find("advice"),
     make("h2", {}, `Hint: ${move}`),

@@ -1,0 +1,47 @@
+"""What a game is worth when it is cut short at `max_length`, so that stalling never pays."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from sparring.native import Array
+from sparring.rules.results import ResultRange
+
+_ROUNDING = 1e-6  # of the range: results may have been float32
+
+
+class ResultsSeen(NamedTuple):
+    """What the games that were played out have shown."""
+
+    seats: int
+    results: ResultRange = ResultRange()
+    least_share: float = math.inf  # a game's even share is the mean of its seats' results
+    most_share: float = -math.inf
+
+    def including(self, finished: Array) -> ResultsSeen:
+        """With these results, [games, seats], of games that were played out."""
+        shares = finished.mean(axis=1, dtype=float)
+        return self._replace(
+            results=self.results.including(finished),
+            least_share=float(shares.min(initial=self.least_share)),
+            most_share=float(shares.max(initial=self.most_share)),
+        )
+
+    def widened(self, results: ResultRange) -> ResultsSeen:
+        return self._replace(results=self.results.union(results))
+
+    @property
+    def opposed(self) -> bool:
+        """Whether one seat's gain is the others' loss, or nothing shows otherwise."""
+        tolerance = _ROUNDING * (self.results.high - self.results.low)
+        return self.seats > 1 and self.most_share - self.least_share <= tolerance
+
+    @property
+    def cut_short(self) -> float:
+        """Each seat's result: a draw between opponents, and otherwise the worst."""
+        if not self.opposed:
+            return self.results.low
+        if math.isinf(self.least_share):
+            return 0.0
+        return round(self.least_share, 9) + 0.0  # without the rounding error of a sum, or -0
