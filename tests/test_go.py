@@ -13,7 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring import Position, SparringError, load_game
+from sparring import Agent, Position, SparringError, load_game, match
+from sparring.apps.table import Table
 from sparring.games.go.sgf import write_game
 from sparring.rules.board import board_of
 from sparring.rules.compiled import rules_of
@@ -282,3 +283,19 @@ def test_a_garbled_record_is_never_blamed_on_the_rules(pieces):
 def test_an_option_out_of_range_is_refused(option):
     with pytest.raises(SparringError, match=f"Option {next(iter(option))}="):
         load_game("go", **option)
+
+
+def test_saved_games_are_added_to_an_sgf_file_as_records(tmp_path):
+    go, sgf, lines = load_game("go", size=5), tmp_path / "games.sgf", tmp_path / "games.txt"
+    for seed in range(2):
+        match(go, ["random", "mcts:2"], games=2, seed=seed, save=[sgf, lines])
+    table = Table(Agent(go, simulations=2), 0)
+    table.play("C3")
+    assert table.record(sgf).endswith("PB[Human]PW[Sparring]RE[?]\n;B[cc])\n")
+    records = sgf.read_text().split("\n\n")
+    assert ["PB[random]PW[mcts:2]" in record for record in records] == [True, False] * 2
+    for record, line in zip(records, lines.read_text().splitlines(), strict=True):
+        assert str(Position.read(go, record)) == str(Position.read(go, line))
+    sgf.write_text("notes")
+    with pytest.raises(SparringError, match="something other than games"):
+        match(go, ["random", "random"], save=sgf)

@@ -12,7 +12,7 @@ from sparring.errors import SparringError
 from sparring.learn.agent import Agent
 from sparring.native.streams import new_streams
 from sparring.play.matches import known_results
-from sparring.play.recorder import starts_with_a_game
+from sparring.play.recorder import has_writer, starts_with_a_game, write_record
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
 from sparring.rules.results import points_text
@@ -105,9 +105,14 @@ class Table:
         verdict = ("You lose", "A draw", "You win")[1 + int(np.sign(scores[seat] - best_rival))]
         return f"{verdict}. Results by seat: {', '.join(texts)}."
 
-    def record(self) -> str:
-        """Checkers as PDN, and any other game as a line of moves."""
+    def record(self, file: Path | None = None) -> str:
+        """By the game's writer for that file; or checkers as PDN, and others as a line of moves."""
         moves = [turn.move for turn in self.turns]
+        if file and has_writer(self.game, file):
+            names = [
+                "Human" if seat == self.seat else "Sparring" for seat in range(self.game.seats)
+            ]
+            return write_record(self.game, file, moves, names)
         if self.game.name not in GAME_TYPES:
             return self.game.separator.join(moves) + "\n"
         colours = ["White", "Black"] if self._start.text.startswith("W") else ["Black", "White"]

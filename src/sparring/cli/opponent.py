@@ -28,7 +28,7 @@ def play_against(agent: Agent, seat: int, save: Path | None = None) -> None:
         with suppress(EOFError, KeyboardInterrupt):
             _play(table)
         if file and table.turns:
-            file.write("\n" * (file.tell() > 0) + table.record())
+            file.write("\n" * (file.tell() > 0) + table.record(save))
             print(f"The game is saved in {save}.")
 
 

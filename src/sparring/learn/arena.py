@@ -31,12 +31,12 @@ def match(
     """Every group of agents that fills the seats plays `games` games, from the same openings.
 
     `games` is rounded up so that they all take each seat as often. `save` names files for the
-    games: arrays go to an .npz, and lines of moves to any other.
+    games: arrays go to an .npz, Go to an .sgf, and lines of moves to any other.
     """
     game = as_game(game)
     require_playable(game, len(agents), games, seed)
     players = [find_player(game, agent, threads) for agent in agents]
-    recorder = _recorder(game, save, games * math.comb(len(agents), game.seats))
+    recorder = _recorder(game, save, games * math.comb(len(agents), game.seats), agents)
     with ExitStack() as engines:
         for player in players:
             if isinstance(player, EnginePlayer):
@@ -61,7 +61,7 @@ def record(
     agent = agent if isinstance(agent, Agent) else Agent.load(agent, SIMULATIONS)
     game, alone = agent.game, np.zeros((1, agent.game.seats), np.int64)
     require_playable(game, game.seats, games, seed)
-    recorder = _recorder(game, save, games)
+    recorder = _recorder(game, save, games, [agent])
     players = [sampling(agent.player)]
     played = play_seatings(game, players, alone, games, seed, on_progress, recorder)
     if recorder:
@@ -69,6 +69,14 @@ def record(
     return int(played.length.sum())
 
 
-def _recorder(game: Game, save: Files, games: int) -> Recorder | None:
+def _recorder(game: Game, save: Files, games: int, agents: Sequence[AgentLike]) -> Recorder | None:
     files = [save] if isinstance(save, str | Path) else save
-    return Recorder(game, files, games) if files else None
+    return Recorder(game, files, games, list(map(_name, agents))) if files else None
+
+
+def _name(agent: AgentLike) -> str:
+    if isinstance(agent, str | Path):
+        return str(agent)
+    return (
+        "Sparring" if isinstance(agent, Agent) else getattr(agent, "__name__", type(agent).__name__)
+    )

@@ -35,7 +35,7 @@ class GameLearner(Learner[SomeSettings]):
         self.game, self.rules = model.game, rules_of(model.game)
         self.memory_needed = settings.memory_needed(model, context.workers.size)
         self.networks = self.new_networks()
-        self._seen = survey(self.rules).seen
+        self.seen = survey(self.rules).seen
         self.evaluation = Evaluation(unsequenced(self.game), self.threads, self.run, self.progress)
         self.examples = Batch()  # of recorded games, to learn from before the first iteration
 
@@ -46,12 +46,12 @@ class GameLearner(Learner[SomeSettings]):
     @property
     def cut_short(self) -> float:
         """Every seat's result in a game that reaches `max_length`, by the games so far."""
-        return self._seen.widened(self.networks.results).cut_short
+        return self.seen.widened(self.networks.results).cut_short
 
     def note_results(self, finished: Array) -> None:
         """Widen the networks' range by those, [games, seats], of games that were played out."""
-        self._seen = self._seen.widened(self.networks.results).including(finished)
-        self.networks.results = self._seen.results
+        self.seen = self.seen.widened(self.networks.results).including(finished)
+        self.networks.results = self.seen.results
 
     def new_networks(self) -> SeatNetworks:
         return SeatNetworks(self.model, [self.model.new_module(self.settings.seed)], self.device)

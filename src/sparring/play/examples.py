@@ -68,7 +68,7 @@ def examples_of(game: Game, lines: Mapping[str, str], source: Path) -> Batch:
 
 def has_result(results: Array) -> Array:
     """Which rows of `result` are of a game that was played to its end."""
-    return ~np.isnan(results).any(axis=1)
+    return np.asarray(~np.isnan(results).any(axis=1))
 
 
 def _decisions(game: Game, line: str) -> list[tuple[object, int, list[float], bool]]:

@@ -122,10 +122,8 @@ def play_seatings(
             recorder.note(turns, decisions)
 
     seating = Seating(game, players, with_policy=bool(recorder and recorder.with_policy))
-    on_chance, results = (
-        recorder.note if recorder else None,
-        known_results(game, players).union(results),
-    )
+    on_chance = recorder.note if recorder else None
+    results = known_results(game, players).union(results)
     played = play_games(rules, seating.decide, starts, on_move, on_chance, results=results)
     on_progress(1)
     if recorder:

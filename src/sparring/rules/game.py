@@ -91,6 +91,8 @@ class Game:
     read_move: Callable[[str, State], Sequence[int]] | None = None  # text to a move's parts
     read_position: Callable[[str, State], None] | None = None  # by default, the moves so far
     write_position: Callable[[State], str] | None = None
+    # By a file's suffix: (the start, the moves, the players' names) -> the record of that game
+    writers: Mapping[str, Callable[..., str]] = field(default_factory=dict)
     draw: Callable[[State], str] | None = None
     colours: Mapping[str, str] = field(default_factory=dict)  # of characters in the drawing
     grid: Grid | None = None  # a board to click on

@@ -16,6 +16,8 @@ class ResultsSeen(NamedTuple):
 
     seats: int
     results: ResultRange = ResultRange()
+    lowest: float = math.inf  # unlike `results`, these two need not reach to -1 and 1
+    highest: float = -math.inf
     least_share: float = math.inf  # a game's even share is the mean of its seats' results
     most_share: float = -math.inf
 
@@ -24,12 +26,18 @@ class ResultsSeen(NamedTuple):
         shares = finished.mean(axis=1, dtype=float)
         return self._replace(
             results=self.results.including(finished),
+            lowest=min(self.lowest, float(finished.min(initial=math.inf))),
+            highest=max(self.highest, float(finished.max(initial=-math.inf))),
             least_share=float(shares.min(initial=self.least_share)),
             most_share=float(shares.max(initial=self.most_share)),
         )
 
     def widened(self, results: ResultRange) -> ResultsSeen:
         return self._replace(results=self.results.union(results))
+
+    @property
+    def spread(self) -> float:
+        return max(self.highest - self.lowest, 0.0)
 
     @property
     def opposed(self) -> bool:

@@ -44,7 +44,8 @@ class SeedGroup:
 
         Where some run has met points, the scores of one that has not are on another scale.
         """
-        values, points = defaultdict(list), defaultdict(list)
+        values: dict[str, list[float]] = defaultdict(list)
+        points: dict[str, list[float]] = defaultdict(list)
         for member in self.members:
             for name, result in member.evaluation.items():
                 if not isinstance(result, dict):

@@ -49,6 +49,7 @@ def game(
         move_text=notation.move_text,
         read_position=sgf.read_position,
         write_position=sgf.write_position,
+        writers={".sgf": sgf.write_game},
         draw=notation.draw,
         grid=Grid(notation.marks, names=notation.vertices(size)),
         colours={"●": "bold red", "○": "bold yellow"},

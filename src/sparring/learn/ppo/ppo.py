@@ -39,6 +39,7 @@ _WARM_UP_PLIES = 20
 _HELPERS = "helpers.safetensors"
 _GAMES_A_THREAD = 256
 _BASELINE_DECAY = 0.7
+_FINEST = 0.02  # of the range: a network's values are too coarse to tell closer results apart
 _SECONDS_BETWEEN_SAMPLES = 15
 _TRAINING, _SHUFFLING, _EVALUATING = range(3)  # what a seed is for
 
@@ -181,12 +182,24 @@ class Ppo(GameLearner[PpoSettings]):
             # On the scale of a match's scores, 0 to 1.
             step.advantage = (step.target[:, 0] - expected[:, 0]) / 2
             following[games, order] = trace * step.target + (1 - trace) * expected
+        if self._results_are_crowded():
+            self._judge_by_the_mean(episodes)
         if self.novelty and episodes.steps:
             self._reward_novelty(self.novelty, episodes)
         if rows := Batch.cat(episodes.steps):
             rows.matters = run_rule(self.game, self.game.parts_that_matter, rows.move)
             rows.log_probability = (rows.log_probability * rows.matters).sum(axis=1)
         return rows
+
+    def _results_are_crowded(self) -> bool:
+        """As where every game ends within a few points of a million."""
+        results = self.networks.results
+        return results.is_points and 0 < self.seen.spread < _FINEST * (results.high - results.low)
+
+    def _judge_by_the_mean(self, episodes: Episodes) -> None:
+        gains = (episodes.scores - episodes.scores.mean(axis=0)) / self.seen.spread
+        for step in episodes.steps:
+            step.advantage = gains[step.game, step.mover].astype(np.float32)
 
     def _reward_novelty(self, novelty: Novelty, episodes: Episodes) -> None:
         """A move gains by how much newer than usual the next decision is. That fades with time."""
