@@ -172,14 +172,13 @@ def test_seats_that_turn_out_to_cooperate_get_no_draw_for_stalling():
     assert result.seat_scores == pytest.approx([-(25 + 28 + 28) / 3] * 2)
 
 
-def test_ppo_solves_a_puzzle_whose_every_move_costs(tmp_path):
-    """None of the random games that set the first range opens this lock."""
-    game = lock([0], digits=13, cost=1, max_length=17)
-    assert cut_short_result(rules_of(game)) == -1
-    settings = PPO | {"episodes": 1024, "moves": 16_000, "iterations": 16, "batch_size": 2048}
-    training = train(game, out=tmp_path, settings=settings, quiet=True)
-    assert match(game, [training.agent(0)], games=1).scores == [-13]
-    assert match(game, [training.agent(0), staller], games=1).scores[1] < -13
+def test_ppo_unlearns_stalling_in_a_puzzle_that_random_play_never_solves(tmp_path):
+    game, dawdling = lock([0], digits=16, cost=1, max_length=30), tmp_path / "games.txt"
+    dawdling.write_text("2" * 3 + "1" * 16)
+    settings = QUICK | {"iterations": 10}
+    training = train(game, out=tmp_path / "run", settings=settings, start_from=dawdling, quiet=True)
+    assert Run(training.run).metrics()[0]["cut_short"] > 0
+    assert match(game, [training.agent(0), staller], games=1).scores == [-16, -30]
 
 
 def test_resigning_gives_the_ends_of_the_range():
