@@ -89,7 +89,7 @@ def test_a_refactoring_keeps_the_fingerprint(rules_file):
         ("state.round += 1", "state.turn += 1", r"pile\.py, line 8: .*no field 'turn'"),
         ("state.round += 1", "state.round += len(dir())", r"cannot be compiled.*line 8.*'dir'"),
         ("mask[:] = True", "mask[:] = state.size > 2", "unfinished position has no legal move"),
-        ("return state.size", "scores[0] = 5; return state.size", r"\[5\.\], which is not within"),
+        ("return state.size", "scores[0] = 1e31; return state.size", r"which is NaN or beyond"),
         ("out[0] = state.size", "out[0] = np.nan", "NaN"),
         ("state: 0", "state: 1", "not one of its seats"),
         ("state.round += 1", "state.round += np.random.randint(9)", "`play` gives"),
