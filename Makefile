@@ -9,7 +9,7 @@ run: install
 	$(BIN)/sparring train connect-four --minutes 1
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -37,7 +37,7 @@ big-games = engines.py go --minutes 10 + engines.py go --minutes 30 \
 negotiation = negotiation.py
 armada = armada_figures.py commands + armada_figures.py agent + armada_figures.py lifetime
 dialogue = dialogue_figures.py $(DATA)/dialogue/dealornodeal train play sorting reading
-self-play = self_play.py
+self-play = self_play.py + spatial.py
 playouts = playouts.py
 search = search.py
 serving = serving.py

@@ -21,7 +21,8 @@ import numpy as np
 from ray.cluster_utils import Cluster
 
 from sparring import train
-from sparring.learn.alphazero.selfplay import SelfPlaySettings, new_log, new_slots, roll_out
+from sparring.learn.alphazero.log import new_log
+from sparring.learn.alphazero.selfplay import SelfPlaySettings, new_slots, roll_out
 from sparring.learn.connecting import EMBEDDED
 from sparring.nets.mlp.quantization import integer_evaluator
 from sparring.rules.compiled import rules_of

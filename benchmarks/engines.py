@@ -24,7 +24,7 @@ from sparring.runs.folder import Run
 GNU_GO = "gnugo --mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
 OPPONENTS = {
     "go": [f"gtp:{GNU_GO}"],
-    "othello": ["gtp:gtp-rhino -b 0 -m 8 -e 18 -w 18"],
+    "othello": ["gtp:timeout=1800 gtp-rhino -b 0 -m 8 -e 18 -w 18"],
     "chess": ["mcts:1000", "uci:'Skill Level=0' stockfish"],
 }
 PROGRAMS = {"go": "gnugo", "othello": "gtp-rhino", "chess": "stockfish", "backgammon": "gnubg"}

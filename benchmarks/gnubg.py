@@ -68,7 +68,7 @@ def ranked_moves(positions: Sequence[Position]) -> list[list[str]]:
 
 
 @contextmanager
-def gnubg_player(game: Game) -> Iterator["GnubgPlayer"]:
+def gnubg_player(game: Game) -> Iterator[GnubgPlayer]:
     with (
         _running(["external moves"], subprocess.DEVNULL) as (process, home),
         socket.socket(socket.AF_UNIX) as connection,

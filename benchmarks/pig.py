@@ -4,29 +4,31 @@ import argparse
 import tempfile
 
 import numpy as np
+from numba import njit
 
 from sparring import Game, match, train
 from sparring.data import Batch
 
 
+@njit
 def solve(target: int) -> tuple[np.ndarray, np.ndarray]:
     """The mover's chance to win, and whether to hold, by [their points, the other's, the total]."""
     wins = np.ones((target, target, target + 6))
-    holds = np.zeros((target, target, target), bool)
+    holds = np.zeros((target, target, target), np.bool_)
     # Points only rise, so solve from the highest sum of them down.
     for points in range(2 * target - 2, -1, -1):
-        mine = np.arange(max(0, points - target + 1), min(points, target - 1) + 1)
-        theirs, change = points - mine, 1.0
+        change = 1.0
         while change > 1e-12:
-            before = wins[mine, theirs, 0]
-            for total in range(target - mine[0] - 1, -1, -1):
-                me, you = mine[mine + total < target], theirs[mine + total < target]
-                onward = wins[me, you, total + 2 : total + 7].sum(axis=1)
-                roll = (1 - wins[you, me, 0] + onward) / 6
-                hold = (1 - wins[you, me + total, 0]) * (total > 0)
-                wins[me, you, total], holds[me, you, total] = np.maximum(roll, hold), hold > roll
-            change = abs(wins[mine, theirs, 0] - before).max()
-    return wins[..., :target], holds
+            change = 0.0
+            for me in range(max(0, points - target + 1), min(points, target - 1) + 1):
+                you = points - me
+                before = wins[me, you, 0]
+                for total in range(target - me - 1, -1, -1):
+                    roll = (1 - wins[you, me, 0] + wins[me, you, total + 2 : total + 7].sum()) / 6
+                    hold = (1 - wins[you, me + total, 0]) * (total > 0)
+                    wins[me, you, total], holds[me, you, total] = max(roll, hold), hold > roll
+                change = max(change, abs(wins[me, you, 0] - before))
+    return wins[:, :, :target], holds
 
 
 class Optimal:

@@ -19,8 +19,9 @@ from sparring.learn.alphazero.in_flight import GamesInFlight
 from sparring.learn.alphazero.selfplay import SelfPlaySettings
 from sparring.learn.workers import WorkerPool
 from sparring.nets.mlp.direct import DirectNetwork
-from sparring.nets.mlp.quantization import exact_evaluator, integer_evaluator
+from sparring.nets.mlp.quantization import integer_evaluator
 from sparring.nets.weights import Weights
+from sparring.nets.zoo import stored_model
 from sparring.play.deadlines import Deadline
 from sparring.rules.compiled import rules_of
 from sparring.rules.survey import survey
@@ -45,9 +46,9 @@ def self_play_rates(
     rules, workers = rules_of(game), WorkerPool(threads)
     self_play = GamesInFlight(rules, 192 * threads, seed=0)
     settings = SelfPlaySettings(simulations, noise=0.25, opening=0, wander=1.0, trace=0.8)
-    evaluator = exact_evaluator(weights, 2)
-    if precision == "int8":
-        evaluator = integer_evaluator(weights, 2, survey(rules).typical)
+    evaluator = stored_model(game, weights).batch_evaluator(
+        weights, precision, survey(rules).typical
+    )
     assert evaluator.precision == precision
 
     def measure(seconds: float) -> Rates:

@@ -8,6 +8,7 @@ finished games. Needs the `bench` extra.
 import argparse
 import time
 from collections.abc import Callable
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -54,14 +55,14 @@ def check_same_network(game: Game, weights: Weights) -> None:
 
 
 def peer(
-    game: Game, weights: Weights, policy: Callable, batch: int, simulations: int
+    name: str, network: Callable, policy: Callable, batch: int, simulations: int
 ) -> Callable[[float], Rates]:
-    env = pgx.make(game.name.replace("-", "_"))
+    env = pgx.make(name.replace("-", "_"))
 
     def expand(_, key, action, state):
         mover = state.current_player
         state = jax.vmap(env.step)(state, action)
-        logits, value = jax_network(game, weights, state.observation)
+        logits, value = network(state.observation)
         output = mctx.RecurrentFnOutput(
             reward=state.rewards[jnp.arange(batch), mover],
             discount=jnp.where(state.terminated, 0.0, -1.0),
@@ -73,7 +74,7 @@ def peer(
     @jax.jit
     def move(state, key):
         key, search_key, reset_key = jax.random.split(key, 3)
-        logits, value = jax_network(game, weights, state.observation)
+        logits, value = network(state.observation)
         root = mctx.RootFnOutput(prior_logits=logits, value=value, embedding=state)
         chosen = policy(None, search_key, root, expand, simulations, ~state.legal_action_mask)
         step = jax.vmap(auto_reset(env.step, env.init))
@@ -105,9 +106,10 @@ def compare(name: str, simulations: int) -> None:
     game = load_game(name)
     weights = trained_briefly(game)
     check_same_network(game, weights)
+    network = partial(jax_network, game, weights)
     batches = (256, 512, 1024, 2048) if simulations < 100 else (64, 256, 1024)
     peers = {
-        f"mctx {policy.__name__}, batch {batch}": peer(game, weights, policy, batch, simulations)
+        f"mctx {policy.__name__}, batch {batch}": peer(name, network, policy, batch, simulations)
         for policy in (mctx.muzero_policy, mctx.gumbel_muzero_policy)
         for batch in batches
     }

@@ -14,6 +14,7 @@ from sparring import train
 from sparring.cli import main
 from sparring.games.loading import new_game
 
+os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side, and torch's threads would spin
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -16,7 +16,7 @@ from sparring.games.backgammon.rules import give_dice
 from sparring.play.matches import play_seatings
 from sparring.play.player import RandomPlayer
 from sparring.rules.compiled import rules_of
-from sparring.rules.playouts import RandomGames
+from sparring.rules.random_games import RandomGames
 
 GAME = load_game("backgammon")
 START = {24: 2, 13: 5, 8: 3, 6: 5}

@@ -34,7 +34,7 @@ FILES = ["network.safetensors", "optimizer.safetensors", "replay.npz", "games.np
 @pytest.mark.parametrize("command", LEARNERS)
 def test_a_run_that_is_killed_ends_as_one_that_never_was(command, sparring, tmp_path):
     write_deals(tmp_path / "deals.txt", 40, 0)
-    words = [*command.split(), "--set=iterations=12", "--threads=2", "--out"]
+    words = [*command.split(), "--set=iterations=9", "--threads=2", "--out"]
     run, chooser = Run(tmp_path / "killed"), random.Random(command)
     early, late, delay = chooser.randint(1, 3), chooser.randint(5, 6), chooser.random()
     for is_time in (
@@ -43,7 +43,7 @@ def test_a_run_that_is_killed_ends_as_one_that_never_was(command, sparring, tmp_
     ):
         kill_when([sys.executable, "-c", SAVING_ALWAYS, *words, "killed"], is_time)
         require_whole(run)
-    assert late - 1 <= run.progress().iteration < 12
+    assert late - 1 <= run.progress().iteration < 9
     for out in ("killed", "whole"):
         code, _, errors = sparring(*words, out)
         assert code == 0, errors

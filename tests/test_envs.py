@@ -45,7 +45,10 @@ def test_each_row_follows_its_own_game_and_starts_again(name):
             assert np.array_equal(row.legal, position.turn.legal[0])
             assert row.mover == position.mover
         actions = env.random_actions()
-        turn, positions = env.step(actions), list(map(Position.after, positions, actions))
+        turn, positions = (
+            env.step(actions),
+            list(map(Position.after, positions, actions, strict=True)),
+        )
         assert turn.done.tolist() == [position.over for position in positions]
         assert turn.reward.tolist() == [position.scores for position in positions]
         positions = [start if position.over else position for position in positions]

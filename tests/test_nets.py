@@ -74,7 +74,7 @@ def test_search_finds_the_same_with_every_evaluator(features, width, blocks):
 
 def test_a_copy_of_a_network_has_its_own_memory():
     original = DirectNetwork(network().weights(), 3)
-    assert deepcopy(original).data != original.data
+    assert deepcopy(original).addresses != original.addresses
 
 
 def test_weights_that_do_not_fit_never_reach_compiled_code():

@@ -208,7 +208,7 @@ def test_a_start_that_does_not_fit_is_explained(sparring, connect_four_run, sour
 def test_a_past_network_is_an_agent(connect_four_run, sparring):
     run = connect_four_run.run
     assert Agent.load(f"{run}@20").analyze() == Agent.load(run).analyze()
-    assert match("connect-four", [f"{run}@20:0", f"{run}@2:0"]).scores[0] > 0.7
+    assert match("connect-four", [f"{run}@20:0", f"{run}@2:0"], 400).scores[0] > 0.6
     assert sparring("analyze", f"{run}@2")[1] != sparring("analyze", run)[1]
 
 

@@ -235,20 +235,22 @@ def test_imitation_learns_points_beyond_those_of_random_play(ladder, tmp_path):
     agent = train(game, out=tmp_path / "run", settings=settings, start_from=file, quiet=True).agent(
         0
     )
-    assert agent.results == (-1, 4096)
+    assert agent.results.high == 4096
     assert agent.analyze("123").move == "1"
 
 
 def test_the_range_goes_with_the_weights(run, ladder, tmp_path):
-    assert Agent.load(f"{run}@1").results == (-1, 4000)
+    assert Agent.load(f"{run}@1").results == (0, 4000, False)
     weights = Run(run).weights()
-    assert weights["result_range"].tolist() == [-1, 4000]
+    assert weights["result_range"].tolist() == [0, 4000, 0]
     [(_, given)] = Run(run).networks(load_game(ladder)).seats
     assert weights.keys() - given.keys() == {"result_range"}
     smaller, settings = load_game(ladder, scale=0.25), QUICK | {"iterations": 1}
     other = train(smaller, out=tmp_path, settings=settings, start_from=run, quiet=True)
     assert "result_range" not in Run(other.run).weights()
-    write_weights(Run(tmp_path).history.file(1), weights | {"result_range": np.array([5.0, 2.0])})
+    write_weights(
+        Run(tmp_path).history.file(1), weights | {"result_range": np.array([5.0, 2.0, 0])}
+    )
     with pytest.raises(SparringError, match="range of results"):
         Agent.load(f"{tmp_path}@1")
 
@@ -259,7 +261,7 @@ def test_an_export_gives_values_in_points(run, ladder, tmp_path):
     seen = Position.read(load_game(ladder)).observation[None]
     [values] = session.run(["values"], {"observations": seen})
     assert values[0, 0] == pytest.approx(4000, rel=0.1)
-    assert json.loads(session.get_modelmeta().custom_metadata_map["results"]) == [-1, 4000]
+    assert json.loads(session.get_modelmeta().custom_metadata_map["results"]) == [0, 4000]
 
 
 def test_commands_show_points_as_they_are(sparring, run, ladder):

@@ -117,6 +117,7 @@ def examples_of(game, *rows):
         {
             "key": Position.read(game, text).state,
             "mover": np.int8(len(text) % 2),
+            "moves": np.arange(7, dtype=np.uint16),
             "legal": np.ones(7, bool),
             "policy": np.eye(7, dtype=np.float32)[action],
             "value": np.float32([value, -value]),
@@ -152,12 +153,12 @@ def test_the_window_holds_the_newest_positions_as_a_dict_would(iterations, keep)
         }
 
 
-def test_a_lesson_mirrors_the_board_and_the_policy_together():
+def test_a_batch_mirrors_the_board_and_the_policy_together():
     game = load_game("connect-four")
     window, examples = ReplayWindow(rules_of(game), ReplayBuffer(1)), examples_of(game, ("1", 1, 1))
     examples.legal[0, 2] = False
     window.add(examples, keep=1)
     batch = window.batch(window.sample(2))
-    assert batch.legal.argmin(axis=1).tolist() == [2, 4]
+    assert batch.moves[~batch.legal].tolist() == [2, 4]
     assert batch.observation.argmax(axis=1).tolist() == [42 + 0, 42 + 6]
-    assert batch.policy.argmax(axis=1).tolist() == [1, 5]
+    assert batch.moves[batch.policy == 1].tolist() == [1, 5]

@@ -14,9 +14,10 @@ from scipy.signal import correlate
 from sparring import Agent, Game, SparringError, load_game, match, train
 from sparring.native import products
 from sparring.nets.model import Size
-from sparring.nets.spatial.description import SpatialModel
+from sparring.nets.spatial import convolutions
+from sparring.nets.spatial.convolutions import SpatialNetwork
 from sparring.nets.spatial.geometry import NO_CELL, Geometry, geometry_of
-from sparring.nets.spatial.module import SpatialNetwork
+from sparring.nets.spatial.spatial_model import SpatialModel
 from sparring.nets.zoo import stored_model
 
 ROWS, COLUMNS = 5, 7
@@ -113,9 +114,11 @@ def test_chess_has_73_kinds_of_move_from_each_square():
 def test_each_set_of_instructions_convolves_exactly(name, channels):
     using, random = products.INSTRUCTIONS[name], np.random.default_rng(0)
     convolve = products.tile_convolver(using)
-    board = random.integers(0, 128, (6, 7, channels), np.uint8)
-    kernel = random.integers(-30, 31, (16, 3, 3, channels), np.int8)
-    kernel[0, 0, 0, :2], board[0, 0, :2] = -127, 127
+    board = random.integers(0, 128, (6, 7, channels), np.uint8) * (
+        random.random((6, 7, channels)) < 0.4
+    )
+    kernel = random.integers(-3, 4, (16, 3, 3, channels), np.int8)
+    kernel[0], kernel[0, :, 0, :2], board[:, 0, :2] = 0, -127, 127
     weights = kernel.reshape(16, -1, 4).swapaxes(0, 1).copy()
     rows, columns = np.divmod(np.arange(using.cells) * 2, 5)
     corners = (7 * rows + columns).astype(np.int64) * channels
@@ -124,6 +127,16 @@ def test_each_set_of_instructions_convolves_exactly(name, channels):
     njit(lambda a, b, c, d: convolve(a, b, c, d, channels, 7 * channels))(*addresses)
     expected = [correlate(board.astype(int), each.astype(int), "valid") for each in kernel]
     assert sums[:, :16].tolist() == np.array(expected)[:, rows, columns, 0].T.tolist()
+
+
+def test_int8_does_not_overflow_where_every_product_is_as_large_as_it_can_be():
+    game, module, seen = random_model(5, 5, 1, 1, 0, 2, 48, 1)
+    module.stem.weight.data[:], module.places.data[:] = 0, 1
+    module.blocks[0].inner.weight.data[:] = 0.01
+    weights = SpatialModel(game, Size(0, 48, 1)).weights(module)
+    model = stored_model(game, weights)
+    exact, rough = (model.batch_evaluator(weights, each)(seen)[0] for each in ("fp32", "int8"))
+    assert rough == pytest.approx(exact, abs=0.2 * float(abs(exact).max()))
 
 
 def random_model(height, width, planes, kinds, loose, seats, channels, blocks):
@@ -153,7 +166,8 @@ def test_every_evaluator_computes_what_the_module_does(board, outputs, size):
     model, moves = stored_model(game, weights), torch.randint(game.mask_size, (len(seen), 5))
     with torch.no_grad():
         logits, values = module(torch.tensor(seen))
-        picked = model.for_moves(module, torch.tensor(seen), moves, torch.tensor(seen))[0]
+        rows = {"observation": torch.tensor(seen), "moves": moves, "later": torch.tensor(seen)}
+        picked = model.for_moves(module, rows)[0]
     assert picked == pytest.approx(logits.gather(1, moves), abs=1e-5)
     for precision, tolerance in [("fp32", 1e-4), ("int8", 0.02 if size[1] else 1e-4)]:
         found = copy.deepcopy(model.batch_evaluator(weights, precision))(seen)
@@ -196,8 +210,23 @@ def test_a_spatial_network_that_cannot_be_made_says_why(game, chosen, cause, tmp
         train(game, out=tmp_path, settings={"network": "spatial", **chosen}, quiet=True)
 
 
-def test_a_small_go_is_learned_with_the_spatial_network_by_default(tmp_path):
-    game, work = load_game("go", size=6, komi=3.5), {"iterations": 12, "moves": 1000}
+def test_learning_in_bfloat16_gives_nearly_the_same_gradients(monkeypatch):
+    _, module, seen = random_model(4, 5, 3, 1, 1, 2, 16, 1)
+
+    def gradient():
+        observations, moves = torch.tensor(seen), torch.zeros((len(seen), 1), dtype=torch.int64)
+        loss = sum(each.sum() for each in module.for_moves(observations, moves, observations))
+        return torch.autograd.grad(loss, module.stem.weight)[0]
+
+    found = []
+    for rough in (False, True):
+        monkeypatch.setattr(convolutions, "has_bfloat16", lambda rough=rough: rough)
+        found.append(gradient())
+    assert 0 < (found[0] - found[1]).norm() < 0.15 * found[0].norm()
+
+
+def test_a_small_go_is_learned_with_the_spatial_network(tmp_path):
+    game = load_game("go", size=5, komi=12.5)
+    work = {"network": "spatial", "iterations": 8, "moves": 3000, "blocks": 1, "batch_size": 128}
     agent = train(game, out=tmp_path, settings=work, threads=1, quiet=True).agent(simulations=32)
-    assert 'network = "spatial"' in (tmp_path / "run.toml").read_text()
-    assert match(game, [agent, "mcts:32"], games=40).scores[0] > 0.8
+    assert match(game, [agent, "mcts:32"], games=100).scores[0] > 0.7

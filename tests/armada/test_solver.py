@@ -184,7 +184,7 @@ class Best:
         records = self.game.records(states)
         records["deck"] = layout.REPLACED
         movers = rules_of(self.game).inspect(states).mover
-        return np.array(list(map(self.choose, states, records, movers)))[rows.ravel()]
+        return np.array(list(map(self.choose, states, records, movers, strict=True)))[rows.ravel()]
 
     def choose(self, state, record, mover):
         if record["phase"] == layout.FIRING:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from sparring.games.loading import as_game
 from sparring.native import Array
 from sparring.rules import Game, Position
 
-Info: TypeAlias = dict[str, Any]
+type Info = dict[str, Any]
 
 _METADATA = {"render_modes": RENDER_MODES, "render_fps": 1}
 

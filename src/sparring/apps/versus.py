@@ -1,13 +1,11 @@
 """Many games as one seat of each sees them: opponents and chance move in between."""
 
-from __future__ import annotations
-
 import io
 import pickle
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import cloudpickle
 import numpy as np
@@ -26,7 +24,7 @@ from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.packing import Portable
 from sparring.rules.survey import cut_short_result
 
-Opponents: TypeAlias = AgentLike | Sequence[AgentLike]
+type Opponents = AgentLike | Sequence[AgentLike]
 
 _LEARNER = -1  # in a seating
 _MOST_STARTS = 1000  # of one game, in search of one in which the learner gets to move

@@ -80,7 +80,7 @@ def check(
         f"games ({report.plies:,} plies), and {report.compiled_games:,} more ran compiled."
     )
     if report.points:
-        low, high = map(points_text, report.results)
+        low, high = points_text(report.results.low), points_text(report.results.high)
         summary += (
             f"\nIts results are points, which each seat maximises: so far within {low} to {high}."
         )

@@ -59,7 +59,7 @@ def review(
         raise Exit(2)
 
 
-def _report(game: "ReviewedGame", as_json: bool) -> None:
+def _report(game: ReviewedGame, as_json: bool) -> None:
     if game.error:
         print(f"Error: {game.error}", file=sys.stderr)
         return

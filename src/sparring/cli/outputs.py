@@ -72,7 +72,7 @@ def _report_run(path: Path, out: Path | None, rules: Path | None, as_json: bool)
     show(as_json, record, "\n".join([*lines, describe_strength(strength), _wrote(files)]))
 
 
-def _test_messages(run: Path) -> tuple[dict[str, Any], list["Section"]]:
+def _test_messages(run: Path) -> tuple[dict[str, Any], list[Section]]:
     from sparring.apps.negotiation.evidence import gather_evidence, sections
     from sparring.learn.agent import Agent
     from sparring.play.network import NetworkPlayer

@@ -1,16 +1,14 @@
 """Named arrays that share their first axis."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from sparring.data.arrays import as_field, cast, is_tensor, join, to_numpy
 
-Fields: TypeAlias = "Batch | Mapping[str, Any]"
+type Fields = Batch | Mapping[str, Any]
 
 
 class Batch:

@@ -1,7 +1,5 @@
 """Several replay buffers, sampled as one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cached_property
 from operator import attrgetter

@@ -1,7 +1,5 @@
 """Locks that stay usable across a fork, and holding several at once."""
 
-from __future__ import annotations
-
 import concurrent.futures.thread  # noqa: F401  (for the order of the fork handlers, below)
 import os
 import threading

@@ -1,12 +1,10 @@
 """A ring of the newest rows, to sample from."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from sparring.data.layout import Layout, pair_up
 from sparring.data.locks import new_lock
 from sparring.native import Array
 
-Process: TypeAlias = Callable[[Batch, "ReplayBuffer", Array], Batch]
+type Process = Callable[[Batch, ReplayBuffer, Array], Batch]
 
 _CHUNK_BYTES = 8 << 20  # saving and loading hold this much beside the buffer
 

@@ -1,11 +1,8 @@
 """Turning a name, a function or a run into a player; and `Agent`, which speaks the notation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 from sparring.data import Batch
 from sparring.errors import SparringError
@@ -27,7 +24,7 @@ __all__ = ["SIMULATIONS", "Agent", "AgentLike", "Player", "find_player"]
 
 SIMULATIONS = 600
 _ENGINES = ("gtp:COMMAND", "uci:COMMAND")
-AgentLike: TypeAlias = Player | Bot | str | Path
+type AgentLike = Player | Bot | str | Path
 
 
 class Agent(Player):

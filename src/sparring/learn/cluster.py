@@ -17,7 +17,7 @@ from ray.exceptions import RayError, RayTaskError
 
 from sparring.data import Batch
 from sparring.errors import SparringError
-from sparring.learn.workers import Result, WorkerPool
+from sparring.learn.workers import WorkerPool
 from sparring.machine import MAX_THREADS
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
@@ -54,7 +54,7 @@ class RayPool(WorkerPool):
                 ray.kill(actor)
             super().__exit__()
 
-    def assign(self, job: Callable[..., Result]) -> Callable[..., Future[Result]]:
+    def assign[Result](self, job: Callable[..., Result]) -> Callable[..., Future[Result]]:
         """The job, with its weights, goes into the object store once."""
         file = io.BytesIO()
         _JobPickler(file, self._game).dump(job)

@@ -1,5 +1,6 @@
 """Measuring a network while it trains, with as many games as there is time for."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,15 +27,21 @@ from sparring.search import obstacle
 _GAMES, _FEWEST_GAMES = 100, 10
 _SIMULATIONS = 200
 _STEPS = 10_000_000  # of the rules, which the searching opponent may take in all
+_FEWEST_STEPS, _STEPS_A_MOVE = 300_000, 20  # and with fixed work, by the moves of self-play
 _ACTIONS_A_STEP = 200  # a longer mask makes a step count as more
 
 
 class Evaluation:
     """Also keeps the playthroughs by which the run will know its rules."""
 
-    def __init__(self, game: Game, threads: int, run: Run, progress: Progress) -> None:
+    def __init__(
+        self, game: Game, threads: int, run: Run, progress: Progress, moves: float = math.inf
+    ) -> None:
+        """`moves` are those of the whole run, where it is of fixed work and so has no deadlines."""
         self._game, self._rules, self._progress = game, rules_of(game), progress
-        self._opponents = _opponents(game, threads)
+        self._opponents = _opponents(
+            game, threads, min(_STEPS, _FEWEST_STEPS + _STEPS_A_MOVE * moves)
+        )
         self._incumbent = Agent.load(run.folder, 0, game) if progress.incumbent else None
         self._playthroughs = {"random": play_through(self._rules, usual_count(self._rules))}
         self._playing_through = ElasticJob(usual_count(self._rules))
@@ -102,14 +109,14 @@ class Evaluation:
             } | self._playthroughs
 
 
-def _opponents(game: Game, threads: int) -> dict[str, tuple[Player, ElasticJob]]:
+def _opponents(game: Game, threads: int, most_steps: float) -> dict[str, tuple[Player, ElasticJob]]:
     if game.seats == 1:  # nobody takes the opponent's seat
         return {"alone": (find_player(game, "random"), ElasticJob(_GAMES))}
     opponents = {
         name: (find_player(game, name), ElasticJob(_GAMES)) for name in ("random", *game.agents)
     }
     steps = _SIMULATIONS * (len(game.parts) * survey(rules_of(game)).length / 2) ** 2
-    affordable = int(_STEPS / steps / max(1, game.mask_size / _ACTIONS_A_STEP))
+    affordable = int(most_steps / steps / max(1, game.mask_size / _ACTIONS_A_STEP))
     if affordable >= _FEWEST_GAMES and not obstacle(sequenced(game)):
         searcher = Agent(game, None, _SIMULATIONS, threads)
         opponents[f"mcts:{_SIMULATIONS}"] = searcher, ElasticJob(min(_GAMES, affordable))

@@ -1,6 +1,7 @@
 """What the learners of games have in common: networks, their start, and their evaluation."""
 
-from typing import Any, ClassVar, TypeVar
+import math
+from typing import Any, ClassVar
 
 from sparring.data import Batch
 from sparring.learn.evaluation import Evaluation
@@ -21,10 +22,8 @@ from sparring.rules.survey import survey
 from sparring.runs.checkpoint import NETWORK, Stored, stored_weights
 from sparring.runs.folder import PLAYTHROUGHS
 
-SomeSettings = TypeVar("SomeSettings", bound=GameSettings)
 
-
-class GameLearner(Learner[SomeSettings]):
+class GameLearner[SomeSettings: GameSettings](Learner[SomeSettings]):
     """A subclass gives `settings_class` and `iterate`, and adds its own files to `state`."""
 
     settings_class: ClassVar[type[GameSettings]]
@@ -36,7 +35,9 @@ class GameLearner(Learner[SomeSettings]):
         self.memory_needed = settings.memory_needed(model, context.workers.size)
         self.networks = self.new_networks()
         self.seen = survey(self.rules).seen
-        self.evaluation = Evaluation(unsequenced(self.game), self.threads, self.run, self.progress)
+        moves = (settings.iterations or math.inf) * settings.moves
+        whole = unsequenced(self.game)
+        self.evaluation = Evaluation(whole, self.threads, self.run, self.progress, moves)
         self.examples = Batch()  # of recorded games, to learn from before the first iteration
 
     @property
@@ -51,7 +52,7 @@ class GameLearner(Learner[SomeSettings]):
     def note_results(self, finished: Array) -> None:
         """Widen the networks' range by those, [games, seats], of games that were played out."""
         self.seen = self.seen.widened(self.networks.results).including(finished)
-        self.networks.results = self.seen.results
+        self.networks.results = self.networks.results.union(self.seen.results)
 
     def new_networks(self) -> SeatNetworks:
         return SeatNetworks(self.model, [self.model.new_module(self.settings.seed)], self.device)
@@ -75,6 +76,7 @@ class GameLearner(Learner[SomeSettings]):
         self.evaluation.warm_up(self.player())
 
     def begin(self) -> None:
+        self.networks.results = self.networks.results._replace(running=False)  # if it is a start's
         if self.examples:
             self.monitor.note(f"Learning from {len(self.examples):,} recorded moves first.")
             self.note_results(self.examples.result[has_result(self.examples.result)])

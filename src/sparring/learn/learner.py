@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from sparring.learn.monitor import Monitor
 from sparring.learn.schedule import Schedule
@@ -14,8 +14,6 @@ from sparring.play.deadlines import Deadline
 from sparring.runs.checkpoint import Stored
 from sparring.runs.folder import Run
 from sparring.runs.progress import Progress
-
-SomeSettings = TypeVar("SomeSettings", bound=Settings)
 
 
 class Context(NamedTuple):
@@ -30,7 +28,7 @@ class Context(NamedTuple):
     monitor: Monitor
 
 
-class Learner(Generic[SomeSettings]):
+class Learner[SomeSettings: Settings]:
     """It starts as for a new run. The loop then loads its `state` from the newest checkpoint."""
 
     memory_needed = 0  # in bytes, if it is known

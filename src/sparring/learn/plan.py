@@ -66,8 +66,10 @@ def plan_run(run: Run, task: Task, asked: dict[str, Any], threads: int) -> RunPl
     game = record.game.model_copy(update={"code": task.record.code})  # it plays alike
     record = record.model_copy(update={"format": FORMAT, "game": game})
     old = task.choose_settings(threads, record.settings)
-    # The default learner may have changed since the run began.
-    kept = {name: value for name, value in record.settings.items() if name == "learner"}
+    # Their defaults may have changed since the run began, or be others for a larger budget.
+    kept = {
+        name: value for name, value in record.settings.items() if name in ("learner", "network")
+    }
     new = task.choose_settings(threads, kept | record.asked | asked | _budget(asked, old))
     for name in sorted(asked.keys() - _BUDGET, key=lambda name: (name != "learner", name)):
         if getattr(new, name) != getattr(old, name):

@@ -1,7 +1,5 @@
 """The learners of games, by name."""
 
-from __future__ import annotations
-
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 

@@ -39,23 +39,31 @@ class GameSettings(Settings):
     ) -> Self:
         """The settings asked for; for the rest, what the game suggests, or else the defaults."""
         budget = Budget.read({name: asked[name] for name in Budget.model_fields if name in asked})
-        defaults = cls.defaults(game, threads, budget, gpu)
         given = {n: v for n, v in game.settings.items() if n in cls.model_fields} | dict(asked)
+        network = given.get("network") or cls.usual_network(game)
+        defaults = cls.defaults(game, threads, budget, gpu, network) | {"network": network}
         model = cls.read(defaults | given).model(game, own)
-        defaults["batch_size"] = _affordable_batch(model, budget.core_minutes(threads, gpu))
+        batch_size = _affordable_batch(model, budget.core_minutes(threads, gpu))
+        defaults["batch_size"] = min(batch_size, defaults.get("batch_size", batch_size))
         settings = cls.read({**defaults, **model.suggested, **given})
         settings.require_fit(model)
         return settings._within_memory(model, threads, asked)
 
     @classmethod
-    def defaults(cls, game: Game, threads: int, budget: Budget, gpu: bool) -> dict[str, Any]:
-        """Those that follow from the game, the cores and the budget."""
+    def usual_network(cls, game: Game) -> str:
+        return "mlp"
+
+    @classmethod
+    def defaults(
+        cls, game: Game, threads: int, budget: Budget, gpu: bool, network: str
+    ) -> dict[str, Any]:
+        """Those that follow from the game, the cores, the budget and the kind of network."""
         raise NotImplementedError
 
     def model(self, game: Game, own: Model | None = None) -> Model:
         if self.network == OWN and own:
             return own
-        return new_model(self.network, game, Size(self.features, self.width, self.blocks))
+        return new_model(self.network, game, Size(**self.model_dump(include={*Size._fields})))
 
     def require_fit(self, model: Model) -> None:
         """Raise if this model cannot learn its game so."""

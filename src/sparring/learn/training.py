@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from sparring.errors import unknown
 from sparring.games.loading import load_game, option_defaults
@@ -22,7 +22,7 @@ from sparring.rules import Game
 from sparring.rules.check import QUICK
 from sparring.runs.folder import Run
 
-Start: TypeAlias = Callable[[Game], HeadStart] | str | Path
+type Start = Callable[[Game], HeadStart] | str | Path
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, Self, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any, Self
 
 
 class WorkerPool:
@@ -23,6 +21,6 @@ class WorkerPool:
     def __exit__(self, *_: Any) -> None:
         self._threads.shutdown(cancel_futures=True)
 
-    def assign(self, job: Callable[..., Result]) -> Callable[..., Future[Result]]:
+    def assign[Result](self, job: Callable[..., Result]) -> Callable[..., Future[Result]]:
         """Give the workers a job. Each call of the result has one do it, with those arguments."""
         return partial(self._threads.submit, job)

@@ -1,12 +1,12 @@
 """Helpers for bitboards, signed or not. Compiled, each is one instruction."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-Bits: TypeAlias = Any  # a set of squares, as an integer of up to 64 bits
+type Bits = Any  # a set of squares, as an integer of up to 64 bits
 
 _ALL = 2**64 - 1
 

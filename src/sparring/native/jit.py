@@ -5,20 +5,18 @@ return views and tuples of arrays cost nothing to make or pass.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import cfunc, njit, types
 
 from sparring.native.digest import digest
 from sparring.native.memory import CALLABLE
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile an entry point: cached on disk, and run without the interpreter lock.
 
     Define it below its helpers, which are part of the name that it is cached under.
@@ -33,7 +31,7 @@ def callable_by_address(function: Callable[[int, int, int, int], int]) -> Any:
     return cfunc(CALLABLE, cache=True, error_model="numpy")(function)
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into the kernels that call it. Python cannot call it."""
     helper = njit(forceinline=True, **NO_WRAPPERS, **_OPTIONS)(function)
     compile_for = helper.compile
@@ -42,7 +40,7 @@ def inline(function: Function) -> Function:
     return helper
 
 
-def paste(function: Function) -> Function:
+def paste[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `inline`, but by its source.
 
     That lets a helper return a view, and saves optimising a large one twice.

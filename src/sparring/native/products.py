@@ -29,12 +29,11 @@ def _add_by_vnni(builder: Any, sums: Any, quads: Any, weights: Any) -> Any:
 
 
 def _add_by_avx2(builder: Any, sums: Any, quads: Any, weights: Any) -> Any:
-    """In 16 bits, which is twice as fast as widening each product. A sum too large sticks."""
+    """In 16 bits, which is twice as fast as widening each product."""
     short = _vector(16, 16)
     operands = (builder.bitcast(each, _vector(8, 32)) for each in (quads, weights))
     pairs = call_llvm(builder, "llvm.x86.avx2.pmadd.ub.sw", short, *operands)
-    added = call_llvm(builder, "llvm.sadd.sat.v16i16", short, builder.bitcast(sums, short), pairs)
-    return builder.bitcast(added, sums.type)
+    return builder.bitcast(builder.add(builder.bitcast(sums, short), pairs), sums.type)
 
 
 def _widen_avx2(builder: Any, sums: Any) -> Any:
@@ -64,12 +63,13 @@ class Instructions(NamedTuple):
     lanes: int  # 32-bit sums in a register
     add: Callable[..., Any]  # (builder, sums, quads, weights) -> sums
     widen: Callable[..., Any] = lambda builder, sums: sums  # to int32, after each row of the kernel
+    largest_sum: int = 2**31 - 1  # of the products in such a row, from one half of every quad
 
 
 INSTRUCTIONS = {  # the fastest first
     "avx512-vnni": Instructions(frozenset({"+avx512vnni", "+avx512bw"}), 9, 16, _add_by_vnni),
     "avx-vnni": Instructions(frozenset({"+avxvnni"}), 6, 8, _add_by_vnni),
-    "avx2": Instructions(frozenset({"+avx2"}), 6, 8, _add_by_avx2, _widen_avx2),
+    "avx2": Instructions(frozenset({"+avx2"}), 6, 8, _add_by_avx2, _widen_avx2, 2**15 - 1),
     "portable": Instructions(frozenset(), 4, 4, _add_portably),
 }
 
@@ -121,7 +121,14 @@ def tile_convolver(using: Instructions) -> Any:
         for _ in range(2):
             cells = [builder.add(cell, pitch) for cell in cells]
             weights = builder.add(weights, builder.mul(size, number(LANES)))
-            totals = list(map(builder.add, totals, _sum_row(builder, using, cells, weights, size)))
+            totals = list(
+                map(
+                    builder.add,
+                    totals,
+                    _sum_row(builder, using, cells, weights, size),
+                    strict=False,
+                )
+            )
         for index, sums in enumerate(totals):
             cell, channel = divmod(index * using.lanes, LANES)
             place = builder.add(builder.mul(channels, number(4 * cell)), number(4 * channel))
@@ -136,4 +143,4 @@ def tile_convolver(using: Instructions) -> Any:
 
 
 _BEST = INSTRUCTIONS[available()[0]]
-TILE, convolve_tile = _BEST.cells, tile_convolver(_BEST)
+TILE, LARGEST_SUM, convolve_tile = _BEST.cells, _BEST.largest_sum, tile_convolver(_BEST)

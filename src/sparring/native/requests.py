@@ -66,6 +66,7 @@ class CompiledNetwork:
     addresses: tuple[int, int]  # of the function and the plan
     sizes: tuple[int, int, int]  # of an observation, and how many actions and seats there are
     scratch_bytes: int
+    judges_afterstates = False  # whether it may be asked for no logits, of a position before luck
 
     def __init__(self, *arguments: Any) -> None:
         """Those of the subclass, from which a copy is made: it must not keep these addresses."""

@@ -1,7 +1,5 @@
 """The seam between a network and all that uses one. Torch is loaded only to learn."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
@@ -21,6 +19,7 @@ class Size(NamedTuple):
     features: int = 0
     width: int = 0
     blocks: int = 0
+    afterstates: bool = False
 
 
 class Cost(NamedTuple):
@@ -62,6 +61,11 @@ class Model:
         return self
 
     @property
+    def judges_afterstates(self) -> bool:
+        """Whether it learns the value of a position after a move and before its luck."""
+        return False
+
+    @property
     def cost(self) -> Cost:
         raise NotImplementedError
 
@@ -69,12 +73,14 @@ class Model:
         """`near_uniform` asks for a policy that starts by trying everything."""
         raise NotImplementedError
 
-    def for_moves(
-        self, module: nn.Module, observations: Tensor, moves: Tensor, later: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """To learn by: the logits of `moves` [rows, count], the values, and a loss of its own."""
-        logits, values = module(observations)
-        return logits.gather(1, moves), values, values.new_zeros(())
+    def for_moves(self, module: Any, rows: Mapping[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        """To learn by: the logits of the rows' `moves`, the values, and a loss of its own.
+
+        Rows have `observation`, `moves` [count] and which are `legal`: none, of an afterstate.
+        With foresight, they have a `later` observation.
+        """
+        logits, values = module(rows["observation"])
+        return logits.gather(1, rows["moves"]), values, values.new_zeros(())
 
     def weights(self, module: nn.Module) -> Weights:
         from sparring.nets.tensors import weights_of

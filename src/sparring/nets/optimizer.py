@@ -5,7 +5,7 @@ optimisers costs seconds.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from sparring.nets.weights import Weights
 
-Map: TypeAlias = Callable[..., Iterable[Any]]  # `map`, or that of a pool of threads
+type Map = Callable[..., Iterable[Any]]  # `map`, or that of a pool of threads
 
 
 class Decays(NamedTuple):

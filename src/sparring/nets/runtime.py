@@ -1,7 +1,5 @@
 """Running a network with ONNX Runtime."""
 
-from __future__ import annotations
-
 import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import count, takewhile
-from typing import TypeAlias
 
 import numpy as np
 
 from sparring.native import Array
 from sparring.rules.results import ResultRange
 
-Weights: TypeAlias = dict[str, Array]  # named as in the module's `state_dict`
+type Weights = dict[str, Array]  # named as in the module's `state_dict`
 
 GRAPH = "graph.onnx"  # among the weights of a traced model: its description, as bytes
 _RESULTS = "result_range"  # beside the weights, for points: what values of -1 and 1 stand for
@@ -43,7 +42,7 @@ def with_results(weights: Weights, results: ResultRange) -> Weights:
 
 def stored_results(weights: Weights) -> ResultRange:
     """A `ValueError` if it is damaged."""
-    ends = weights.get(_RESULTS, np.array(ResultRange()))
-    if ends.shape != (2,) or not -np.inf < ends[0] <= -1 < 1 <= ends[1] < np.inf:
+    stored = weights.get(_RESULTS, np.array(ResultRange()))
+    if stored.shape != (3,) or not -np.inf < stored[0] < stored[1] < np.inf:
         raise ValueError("its range of results is not a lowest and a highest")
-    return ResultRange(float(ends[0]), float(ends[1]))
+    return ResultRange(float(stored[0]), float(stored[1]), bool(stored[2]))

@@ -10,7 +10,7 @@ from sparring.rules import Game
 # By their homes, so that one which needs torch is loaded only when it is wanted.
 MODELS = {
     "mlp": "sparring.nets.mlp.description:MlpModel",
-    "spatial": "sparring.nets.spatial.description:SpatialModel",
+    "spatial": "sparring.nets.spatial.spatial_model:SpatialModel",
     "lstm": "sparring.nets.recurrent:RecurrentModel",
 }
 _TRACED = "sparring.nets.traced:TracedModel"

@@ -34,7 +34,7 @@ def analyze_all(player: Player, positions: Sequence[Position]) -> Iterator[Analy
     stages = [_stages(position) for position in positions]
     decisions = _decide(player, [stage for some in stages for stage in some.values()])
     decided = ({key: next(decisions) for key in some} for some in stages)
-    return map(partial(_analysis, player), positions, decided)
+    return map(partial(_analysis, player), positions, decided, strict=True)
 
 
 def _decide(player: Player, stages: Sequence[Position]) -> Iterator[Batch]:

@@ -1,7 +1,6 @@
 """A player that is a plain function from a position to a move's text."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from sparring.native import Array
 from sparring.play.player import CertainPlayer
 from sparring.rules import Game, Position
 
-Bot: TypeAlias = Callable[[Position], str]
+type Bot = Callable[[Position], str]
 
 
 class BotPlayer(CertainPlayer):

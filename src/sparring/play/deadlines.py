@@ -4,9 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from threading import Event
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
 class OutOfTimeError(Exception):
@@ -39,7 +37,7 @@ class ElasticJob:
     def __init__(self, most: int) -> None:
         self._most, self._count = most, 1
 
-    def run(self, play: Callable[[int], Result], seconds: float) -> Result | None:
+    def run[Result](self, play: Callable[[int], Result], seconds: float) -> Result | None:
         """The result of the largest `play(count)` that fits. That may raise `OutOfTimeError`."""
         end, result = time.monotonic() + seconds, None
         if math.isinf(seconds):

@@ -75,7 +75,7 @@ def play_match(
     figures = zip(game.measures, rules_of(game).measure(played.state).T, strict=True)
     return MatchResult(
         scores=_means(played.seating, scores),
-        intervals=_intervals(played, scores, results if results.is_points else (0, 1)),
+        intervals=_intervals(played, scores, results[:2] if results.is_points else (0, 1)),
         elo=elo,
         elo_intervals=elo_intervals,
         games=len(played),

@@ -14,8 +14,8 @@ from sparring.play.player import Player
 from sparring.play.searching import SearchPlayer
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
-from sparring.rules.sequencing import unsequenced
 from sparring.rules.results import WIN_OR_LOSE, ResultRange
+from sparring.rules.sequencing import unsequenced
 from sparring.search import obstacle
 
 

@@ -1,7 +1,6 @@
 """The one loop that plays games: for matches, PPO, recordings and Armada's episodes."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +17,7 @@ _MOVING = ("state", "ply", "stream", "dice")
 _NOBODY = -1
 
 # Is shown the games that are still going, and then what is about to be played in them.
-Observer: TypeAlias = Callable[[Batch, Batch], object]
+type Observer = Callable[[Batch, Batch], object]
 
 
 def play_games(

@@ -10,8 +10,8 @@ from sparring.play.choices import sampling_noise
 from sparring.play.network import NetworkPlayer
 from sparring.play.player import Player
 from sparring.play.searching import SearchPlayer
-from sparring.rules.sequencing import sequenced
 from sparring.rules.results import ResultRange
+from sparring.rules.sequencing import sequenced
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from sparring.play.by_parts import PartsPlayer
 from sparring.play.player import Player
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
-from sparring.rules.sequencing import sequenced
 from sparring.rules.results import WIN_OR_LOSE, ResultRange
-from sparring.rules.survey import survey
+from sparring.rules.sequencing import sequenced
 from sparring.search import Evaluator, require_searchable, search, tuning_for
 
+_AFTERSTATE_SHARPNESS = 0.4
 _POSITIONS_A_TASK = 128  # enough to fill the network's batch
 
 
@@ -41,9 +41,9 @@ class SearchPlayer(Player):
         if len(self.game.parts) > 1:
             return PartsPlayer(self.game, replace(self, game=sequenced(self.game))).decide(roots)
         rules, threads = rules_of(self.game), thread_count(self.threads)
-        tuning = tuning_for(rules, self.simulations if self.evaluator else 0)
-        results = self.results if self.results.is_points else survey(rules).results
-        tuning = tuning._replace(results=results)
+        tuning = tuning_for(rules, self.simulations if self.evaluator else 0, self.results)
+        if getattr(self.evaluator, "judges_afterstates", False):  # far better than it picks moves
+            tuning = tuning._replace(sharpness=_AFTERSTATE_SHARPNESS)
 
         def work(piece: Batch) -> Batch:
             return search(rules, self.evaluator, piece, self.simulations, tuning)

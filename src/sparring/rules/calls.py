@@ -143,6 +143,13 @@ def inspect_all(rules: Handle, states: Array, plies: Array, out: tuple[Array, ..
 
 
 @kernel
+def score_all(rules: Handle, states: Array, scores: Array) -> None:
+    for row in range(len(states)):
+        inspect(rules, states[row], 0)
+        copy_row(rules.scores, scores[row])
+
+
+@kernel
 def step_all(rules: Handle, states: Array, actions: Array, targets: Array) -> None:
     for row in range(len(states)):
         step(rules, states[row], actions[row], targets[row])

@@ -1,7 +1,5 @@
 """How an observation shows the choices made so far in a move of several parts."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING

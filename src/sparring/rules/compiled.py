@@ -65,6 +65,13 @@ class Rules:
             calls.inspect_all(handle, self._words(states), _each(plies, rows), tuple(out.values()))
         return assemble(out, rows)
 
+    def points_so_far(self, states: Array) -> Array:
+        """What `result` fills in, [rows, seats], whether the game is over or not."""
+        scores = np.empty((len(states), self.game.seats))
+        with self.handle() as handle:
+            calls.score_all(handle, self._words(states), scores)
+        return scores
+
     def step(self, states: Array, actions: Array | int) -> Array:
         """The states after these actions, chance outcomes or deal seeds, which must be legal."""
         targets = np.empty((len(states), self.game.words), np.uint64)

@@ -1,14 +1,12 @@
 """What a game declares about itself."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.recfunctions import repack_fields
@@ -20,9 +18,9 @@ from sparring.rules.grid import Grid
 from sparring.rules.limits import MAX_ACTIONS, MAX_LENGTH, MAX_OBSERVATION, MAX_SEATS
 from sparring.rules.sequencing import sequenced_fields
 
-State: TypeAlias = Any  # one record of `Game.state`, with its fields as attributes
-Shape: TypeAlias = int | tuple[int, ...]
-Symmetry: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
+type State = Any  # one record of `Game.state`, with its fields as attributes
+type Shape = int | tuple[int, ...]
+type Symmetry = Callable[[Array, Array], tuple[Array, Array]]
 
 # What `mover` returns when no seat is to move.
 CHANCE = -1  # one of the listed outcomes happens: see `Game.odds`

@@ -1,9 +1,9 @@
 """A board that people can click on."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-Cell: TypeAlias = tuple[int, int]  # its row from the top, and its column, both from 0
+type Cell = tuple[int, int]  # its row from the top, and its column, both from 0
 
 
 class Grid(NamedTuple):

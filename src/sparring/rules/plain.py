@@ -34,7 +34,7 @@ class PlainState:
     def _field(self, name: str) -> Array:
         try:
             return self._record[name]
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise AttributeError(f"the state has no field {name!r}") from None
 
 

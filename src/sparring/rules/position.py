@@ -1,7 +1,5 @@
 """One position of a game, in the notation that people read and type."""
 
-from __future__ import annotations
-
 import operator
 import re
 from collections.abc import Callable, Sequence
@@ -258,7 +256,11 @@ class Position:
         return action
 
     def _legal_action(self, parts: Sequence[int], sizes: tuple[int, ...]) -> int | None:
-        if len(parts) != len(sizes) or min(parts) < 0 or any(map(operator.ge, parts, sizes)):
+        if (
+            len(parts) != len(sizes)
+            or min(parts) < 0
+            or any(map(operator.ge, parts, sizes, strict=True))
+        ):
             return None
         action, rules = (
             np.ravel_multi_index(tuple(np.array(parts)[:, None]), sizes),

@@ -1,7 +1,5 @@
 """The range of a game's results, which networks know as -1 to 1."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -14,25 +12,35 @@ class ResultRange(NamedTuple):
 
     low: float = -1.0
     high: float = 1.0
+    running: bool = False  # whether values stand only for the points that are still to come
 
     @property
     def is_points(self) -> bool:
-        return self != ResultRange()
+        return (self.low, self.high) != (-1, 1)
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """What a value of 0 stands for, and how much more one of 1 does."""
+        spread = self.high - self.low
+        return (0.0, 2 * spread) if self.running else (self.low + spread / 2, spread / 2)
 
     def including(self, results: Array) -> ResultRange:
         """Widened to hold these too."""
         low, high = results.min(initial=self.low), results.max(initial=self.high)
-        return ResultRange(float(low), float(high))
+        return self._replace(low=float(low), high=float(high))
 
     def union(self, other: ResultRange) -> ResultRange:
-        return ResultRange(min(self.low, other.low), max(self.high, other.high))
+        """With another that is points. One that is not says nothing."""
+        return self.including(np.array([other.low, other.high])) if other.is_points else self
 
     def to_values(self, results: Array) -> Array:
         """On the network's scale."""
-        return (results - (self.high + self.low) / 2) / ((self.high - self.low) / 2)
+        centre, radius = self.scale
+        return (results - centre) / radius
 
     def to_results(self, values: Array) -> Array:
-        return (self.high + self.low) / 2 + values * ((self.high - self.low) / 2)
+        centre, radius = self.scale
+        return centre + values * radius
 
 
 WIN_OR_LOSE = ResultRange()

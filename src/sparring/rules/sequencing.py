@@ -5,8 +5,6 @@ so far, and `play` is called once they are all made. Its rules are closures over
 they are compiled, and cached by digest, like any others.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -19,9 +17,10 @@ from sparring.rules.choice_view import ChoiceView
 from sparring.rules.limits import MAX_LENGTH, MAX_OBSERVATION
 
 if TYPE_CHECKING:
-    from sparring.rules.game import Game, State
+    from sparring.rules.game import Game
 
-Rule = Callable[..., Any]
+type Rule = Callable[..., Any]
+type State = Any  # as in `game`, which imports this; pickling a rule evaluates its annotations
 
 
 @lru_cache(maxsize=64)  # the same Game, so that its rules are compiled once

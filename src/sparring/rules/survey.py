@@ -12,6 +12,7 @@ from sparring.errors import RulesError
 from sparring.native import Array
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
+from sparring.rules.game import CHANCE
 from sparring.rules.random_games import RandomGames
 from sparring.rules.results import WIN_OR_LOSE, ResultRange
 from sparring.rules.unfinished import ResultsSeen
@@ -26,9 +27,12 @@ class Survey:
     encoding: str  # a hash of how those games' positions are held in the state's bytes
     length: float  # the mean number of plies in a random game
     branching: float  # the mean number of legal actions
+    outcomes: float  # the mean number that a chance event has; 0 without those
     widest: int  # the most legal actions
     seen: ResultsSeen  # in those that ended
-    typical: Batch  # a sample of `mover`, with `observation` [rows, size] and `legal` [rows, actions]
+    typical: (
+        Batch  # a sample of `mover`, with `observation` [rows, size] and `legal` [rows, actions]
+    )
 
     @property
     def results(self) -> ResultRange:
@@ -44,18 +48,22 @@ def survey(rules: Rules) -> Survey:
     game, encoding = rules.game, hashlib.sha256()
     numbers = max(game.observation_size, game.mask_size // 4)  # in a row of the sample
     sample, stride = [], 1 + min(game.max_length, PLIES) * numbers // 8192
-    plies = decisions = choices = 0.0
+    plies = decisions = choices = rolls = outcomes = 0.0
     widest, finished = 0, []
     for ply, (states, turns) in enumerate(islice(RandomGames(rules, GAMES), PLIES)):
         deciding = np.flatnonzero(turns.mover >= 0)
         sampled = deciding[::stride]
         seen = rules.observe(states[sampled], turns.mover[sampled])
-        sample.append(Batch(observation=seen, legal=turns.legal[sampled], mover=turns.mover[sampled]))
+        sample.append(
+            Batch(observation=seen, legal=turns.legal[sampled], mover=turns.mover[sampled])
+        )
         encoding.update(states.tobytes())
         unfinished = states[turns.mover != OVER]
         finished.append(turns.scores[(turns.mover == OVER) & ~rules.is_cut_short(states, ply)])
         plies += len(unfinished)
         decisions += len(deciding)
+        rolls += np.count_nonzero(turns.mover == CHANCE)
+        outcomes += np.count_nonzero(turns.odds)
         widths = np.count_nonzero(turns.legal, axis=1)
         choices, widest = choices + int(widths.sum()), max(widest, int(widths.max()))
     if not decisions:
@@ -68,8 +76,9 @@ def survey(rules: Rules) -> Survey:
         encoding=encoding.hexdigest()[:16],
         length=plies / GAMES,
         branching=choices / decisions,
+        outcomes=outcomes / max(rolls, 1),
         widest=widest,
-        seen=ResultsSeen(game.seats).including(np.concatenate(finished)),
+        seen=ResultsSeen(game.seats).including(np.concatenate(finished)).tightened(),
         typical=Batch.cat(sample),
     )
 

@@ -1,7 +1,5 @@
 """The moves of a game as people write them down: spaced, numbered or run together."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """What a game is worth when it is cut short at `max_length`, so that stalling never pays."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 
@@ -32,6 +30,11 @@ class ResultsSeen(NamedTuple):
             most_share=float(shares.max(initial=self.most_share)),
         )
 
+    def tightened(self) -> ResultsSeen:
+        """Points need not reach to -1 and 1, and a network could not tell 1000 from 1001 so."""
+        is_tight = self.results.is_points and self.spread > 0
+        return self._replace(results=ResultRange(self.lowest, self.highest)) if is_tight else self
+
     def widened(self, results: ResultRange) -> ResultsSeen:
         return self._replace(results=self.results.union(results))
 
@@ -49,7 +52,7 @@ class ResultsSeen(NamedTuple):
     def cut_short(self) -> float:
         """Each seat's result: a draw between opponents, and otherwise the worst."""
         if not self.opposed:
-            return self.results.low
+            return min(self.results.low, -1.0)
         if math.isinf(self.least_share):
             return 0.0
         return round(self.least_share, 9) + 0.0  # without the rounding error of a sum, or -0

@@ -24,7 +24,7 @@ class Member(NamedTuple):
     evaluation: dict[str, Any]  # the latest
 
     @staticmethod
-    def of(run: Run) -> "Member":
+    def of(run: Run) -> Member:
         record, progress = run.record(), run.progress()
         traits = Traits.of(record, progress.finished)
         return Member(run.folder, record, traits, required_metrics(run), progress.evaluation)

@@ -22,7 +22,7 @@ class Curve:
     meaning: str
     series: dict[str, Series]
 
-    def thinned(self, most: int) -> "Curve":
+    def thinned(self, most: int) -> Curve:
         """With evenly spaced points, which include each series' last."""
         series = {}
         for name, whole in self.series.items():

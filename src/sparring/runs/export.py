@@ -40,7 +40,8 @@ def export(
     notes = {"game": game.name, "options": json.dumps(game.options)}
     if results.is_points:
         _give_points(model.graph, results)
-        notes["results"] = json.dumps(results)
+        notes["results"] = json.dumps([results.low, results.high])
+        notes["values"] = "points to come" if results.running else "points"
     onnx.helper.set_model_props(model, notes)
     with replacing(path) as out:
         out.write(model.SerializeToString())
@@ -52,8 +53,8 @@ def _give_points(graph: onnx.GraphProto, results: ResultRange) -> None:
     for node in graph.node:
         for names in (node.input, node.output):
             names[:] = ["points/values" if name == output else name for name in names]
-    centre, high = results.to_results(np.array([0.0, 1.0]))
-    for name, number in {"points/centre": centre, "points/radius": high - centre}.items():
+    centre, radius = results.scale
+    for name, number in {"points/centre": centre, "points/radius": radius}.items():
         graph.initializer.append(onnx.numpy_helper.from_array(np.array(number, np.float32), name))
     scale = onnx.helper.make_node("Mul", ["points/values", "points/radius"], ["points/scaled"])
     shift = onnx.helper.make_node("Add", ["points/scaled", "points/centre"], [output])

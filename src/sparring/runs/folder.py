@@ -1,7 +1,5 @@
 """The run folder: what was trained, its checkpoints and its metrics. See docs/runs.md."""
 
-from __future__ import annotations
-
 import shutil
 import tomllib
 from collections.abc import Callable, Iterator

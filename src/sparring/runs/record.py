@@ -1,7 +1,5 @@
 """What a run is of, and how it is trained: the content of run.toml."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 from uuid import uuid4

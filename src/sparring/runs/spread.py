@@ -20,7 +20,7 @@ class Spread:
     interval: tuple[float, float] | None  # see `mean_interval`
 
     @staticmethod
-    def of(values: Sequence[float]) -> "Spread":
+    def of(values: Sequence[float]) -> Spread:
         return Spread(
             count=len(values),
             mean=float(np.mean(values)),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations, islice
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -28,10 +28,9 @@ from sparring.runs.folder import Run
 _OPENINGS_A_PAIR, _OPENINGS_ALONE = 50, 250
 _MATCH_SECONDS = 30.0  # far more than a usual game needs, so that its report repeats exactly
 
-Result = TypeVar("Result")
-OnProgress: TypeAlias = Callable[[float], None]
-Matches: TypeAlias = Callable[[int, OnProgress], Result]  # played from so many openings
-Measure: TypeAlias = Literal["elo", "mean_score", "mean_points"]
+type OnProgress = Callable[[float], None]
+type Matches[Result] = Callable[[int, OnProgress], Result]  # played from so many openings
+type Measure = Literal["elo", "mean_score", "mean_points"]
 
 
 class Estimate(NamedTuple):
@@ -151,7 +150,9 @@ def _estimate(
     return "elo", _ratings(contests)
 
 
-def _afford(on_progress: OnProgress, play: Matches[Result], most: int) -> tuple[Result, list[str]]:
+def _afford[Result](
+    on_progress: OnProgress, play: Matches[Result], most: int
+) -> tuple[Result, list[str]]:
     """With a note if that is fewer games than were wanted."""
     deadline = Deadline(_MATCH_SECONDS)
 

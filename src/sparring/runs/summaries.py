@@ -68,4 +68,4 @@ def _aligned(rows: Sequence[Sequence[str]], text_columns: int) -> list[str]:
     """The first columns go to the left, and the figures after them to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     styles = [f"{'<' if n < text_columns else '>'}{width}" for n, width in enumerate(widths)]
-    return ["  ".join(map(format, row, styles)) for row in rows]
+    return ["  ".join(map(format, row, styles, strict=True)) for row in rows]

@@ -16,7 +16,7 @@ class Traits(NamedTuple):
     finished: bool
 
     @staticmethod
-    def of(record: RunRecord, finished: bool) -> "Traits":
+    def of(record: RunRecord, finished: bool) -> Traits:
         settings = dict(record.settings)
         settings.pop("seed", None)
         if "iterations" in settings:  # which take the place of the clock

@@ -13,6 +13,8 @@ from sparring.rules.calls import copy_row
 from sparring.rules.game import DEAL
 from sparring.search.tree import DONE, NONE, ROOT, SEARCHING, Tree, Tuning, is_proven
 
+_DEVIATIONS = 3.0  # of the leaves' values, in a unit
+
 
 @inline
 def _share(tree: Tree, index: int, sign: float) -> None:
@@ -23,7 +25,11 @@ def _share(tree: Tree, index: int, sign: float) -> None:
         weight = sign * tree.edges[node.edge].prior
     else:
         weight = 0.0 if is_proven(tree, index) else sign * node.visits * np.sqrt(node.visits)
-    parent.weight += weight
+    if parent.estimated:  # the estimate stands in for the outcomes that have not been tried
+        for seat in range(tree.values.shape[1]):
+            tree.sums[node.parent, seat] -= weight * tree.estimates[node.parent, seat]
+    else:
+        parent.weight += weight
     for seat in range(tree.values.shape[1]):
         tree.sums[node.parent, seat] += weight * tree.values[index, seat]
 
@@ -82,14 +88,14 @@ def _update_edge(tree: Tree, index: int) -> None:
 
 @inline
 def _update_unit(tree: Tree, tuning: Tuning, leaf: int) -> None:
-    """By Welford's running variance."""
+    """By Welford's running variance. Between wins and losses it is at most 1."""
     head, count = tree.head[0], tree.nodes[ROOT].visits
     value = tree.values[leaf, tree.nodes[ROOT].mover]
     distance = value - head.mean
     head.mean += distance / count
     head.squares += distance * (value - head.mean)
-    finest = tuning.finest * (tuning.results.high - tuning.results.low) / 2
-    head.unit = min(max(tuning.gain * np.sqrt(head.squares / count), finest), head.win)
+    finest = tuning.finest * tuning.scale[1]
+    head.unit = min(max(_DEVIATIONS * np.sqrt(head.squares / count), finest), head.win)
 
 
 @inline

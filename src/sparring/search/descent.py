@@ -23,6 +23,7 @@ from sparring.search.tree import (
     has_room,
     is_forced,
     is_proven,
+    observer,
     swap,
 )
 
@@ -63,7 +64,7 @@ def _shortfall(tree: Tree, index: int, position: int) -> float:
     """How many visits an outcome is short of its share."""
     node, edge = tree.nodes[index], edges_of(tree, index)[position]
     visits = tree.nodes[edge.child].visits if position < node.tried else 0
-    return max(edge.prior * (node.visits + 1.0) - visits, 0.0)
+    return max(edge.prior * (node.visits + 1.0 - node.estimated) - visits, 0.0)
 
 
 @inline
@@ -71,7 +72,7 @@ def _select_outcome(tree: Tree, index: int) -> int:
     """Draw by shortfall: the first draw follows the odds, and later ones keep close to them."""
     count, total = tree.nodes[index].count, 0.0
     if tree.nodes[index].mover == DEAL:  # samples are alike, so take them in turn
-        return tree.nodes[index].visits % count
+        return (tree.nodes[index].visits - tree.nodes[index].estimated) % count
     for position in range(count):
         total += _shortfall(tree, index, position)
     remaining = random_fraction(tree.stream) * total
@@ -105,6 +106,13 @@ def _passes_through(tree: Tree, rules: Handle, index: int) -> bool:
 
 
 @inline
+def _needs_estimate(tree: Tree, rules: Handle, tuning: Tuning, index: int) -> bool:
+    if tree.nodes[index].mover >= 0:
+        return not _passes_through(tree, rules, index)
+    return tuning.afterstates and observer(tree, index) >= 0
+
+
+@inline
 def descend(tree: Tree, rules: Handle, tuning: Tuning) -> None:
     """Move the cursor down to an exact value, or to a new node that is WAITING for an estimate."""
     head = tree.head[0]
@@ -115,11 +123,11 @@ def descend(tree: Tree, rules: Handle, tuning: Tuning) -> None:
         node = tree.nodes[index]
         if node.mover == OVER or is_proven(tree, index):
             return
-        if node.mover >= 0 and node.visits == 0 and not _passes_through(tree, rules, index):
+        if node.visits == 0 and _needs_estimate(tree, rules, tuning, index):
             head.status = WAITING
             return
         if index == ROOT and head.candidates:
-            position = select_candidate(tree, tuning)
+            position = select_candidate(tree)
         elif node.mover >= 0:
             if node.tried == 0:  # only now, since most nodes are never passed through
                 queue_next(tree, index)

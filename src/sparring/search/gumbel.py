@@ -7,7 +7,9 @@ import numpy as np
 from sparring.native import Array
 from sparring.native.jit import inline
 from sparring.native.streams import random_fraction
-from sparring.search.tree import ROOT, Tree, Tuning, edges_of, is_proven, swap
+from sparring.search.tree import ROOT, Tree, edges_of, is_proven, swap
+
+TILT = 20.0  # a move that is better by a twentieth of a unit counts as e times as likely
 
 
 @inline
@@ -39,15 +41,15 @@ def _visits_due(simulation: int, candidates: int, budget: int) -> int:
 
 
 @inline
-def promise(tree: Tree, tuning: Tuning, position: int) -> float:
+def _promise(tree: Tree, position: int) -> float:
     """Of a candidate that has been tried."""
     head, edge = tree.head[0], edges_of(tree, ROOT)[position]
     rank = tree.ranks[min(position, head.candidates - 1)]
-    return rank + tuning.tilt * tree.values[edge.child, tree.nodes[ROOT].mover] / head.unit
+    return rank + TILT * tree.values[edge.child, tree.nodes[ROOT].mover] / head.unit
 
 
 @inline
-def select_candidate(tree: Tree, tuning: Tuning) -> int:
+def select_candidate(tree: Tree) -> int:
     """The most promising of those that are due a visit. Returns a position among the edges."""
     head, root, edges = tree.head[0], tree.nodes[ROOT], edges_of(tree, ROOT)
     if root.tried < head.candidates:
@@ -56,14 +58,14 @@ def select_candidate(tree: Tree, tuning: Tuning) -> int:
     best, best_rank = root.tried, (-np.inf, -np.inf)
     for position in range(root.tried):
         child = edges[position].child
-        rank = -float(abs(tree.nodes[child].visits - due)), promise(tree, tuning, position)
+        rank = -float(abs(tree.nodes[child].visits - due)), _promise(tree, position)
         if not is_proven(tree, child) and rank > best_rank:
             best, best_rank = position, rank
     return best
 
 
 @inline
-def best_candidate(tree: Tree, tuning: Tuning) -> int:
+def best_candidate(tree: Tree) -> int:
     """The most promising of the last round's, or of those that are proven."""
     root, edges, most = tree.nodes[ROOT], edges_of(tree, ROOT), 0
     for edge in edges[: root.tried]:
@@ -72,6 +74,6 @@ def best_candidate(tree: Tree, tuning: Tuning) -> int:
     for position in range(root.tried):
         child = edges[position].child
         running = is_proven(tree, child) or tree.nodes[child].visits >= most - 1
-        if running and promise(tree, tuning, position) > best_promise:
-            best, best_promise = position, promise(tree, tuning, position)
+        if running and _promise(tree, position) > best_promise:
+            best, best_promise = position, _promise(tree, position)
     return best

@@ -9,7 +9,7 @@ from sparring.native import Array
 from sparring.native.jit import inline
 from sparring.native.streams import scramble
 from sparring.rules.calls import Handle, copy_row, play_randomly
-from sparring.search.tree import Tree, Tuning, edges_of
+from sparring.search.tree import Tree, Tuning, edges_of, move_count, observer
 
 _LEAST_POWER = np.float32(-60)  # so that no prior is subnormal, which is slow
 
@@ -73,12 +73,12 @@ def pick_logits(tree: Tree, logits: Array, answer: Array) -> None:
 @inline
 def finish_answer(tree: Tree, tuning: Tuning, values: Array, answer: Array) -> None:
     """Turn its logits into priors, and add the network's values, which run from the mover on."""
-    node, seats = tree.nodes[tree.head[0].cursor], len(values)
-    seat, (low, high) = node.mover, tuning.results
+    index, seats = tree.head[0].cursor, len(values)
+    seat, (centre, radius) = observer(tree, index), tuning.scale
     for value in values:
-        answer[seat] = (high + low) / 2 + value * ((high - low) / 2)
+        answer[seat] = centre + value * radius
         seat = seat + 1 if seat + 1 < seats else 0
-    priors = answer[seats : seats + node.count]
+    priors = answer[seats : seats + move_count(tree, index)]
     for position in range(len(priors)):
         priors[position] *= np.float32(tuning.sharpness)
     total = _softmax(priors)
@@ -106,7 +106,11 @@ def apply_answer(tree: Tree, answer: Array) -> None:
     edges, seats = edges_of(tree, index), tree.values.shape[1]
     tree.nodes[index].weight = 1
     for seat in range(seats):
-        tree.sums[index, seat] = answer[seat]
+        tree.estimates[index, seat] += answer[seat]
+        tree.sums[index, seat] = tree.estimates[index, seat]
+    if tree.nodes[index].mover < 0:
+        tree.nodes[index].estimated = True
+        return
     priors = answer[seats:]
     for position in range(len(edges)):
         edges[position].prior = priors[position]

@@ -5,10 +5,9 @@ then those of the seats after it.
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 from sparring.native import Array
 
 # Observations, float32 [rows, size], to logits [rows, actions] and values [rows, seats]. One that
 # is a `CompiledNetwork` is asked from within the search, for the legal moves' logits alone.
-Evaluator: TypeAlias = Callable[[Array], tuple[Array, Array]]
+type Evaluator = Callable[[Array], tuple[Array, Array]]

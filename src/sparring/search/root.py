@@ -4,13 +4,18 @@ import math
 
 from sparring.native import Array
 from sparring.native.jit import inline
-from sparring.search.gumbel import best_candidate
-from sparring.search.tree import NONE, ROOT, Tree, Tuning, edges_of, is_proven
+from sparring.rules.calls import copy_row
+from sparring.search.gumbel import TILT, best_candidate
+from sparring.search.tree import NONE, ROOT, Tree, edges_of, is_proven
 
 _UNCERTAINTY = 0.5  # in the value of an unvisited move; it falls with the root of the visits
-_TILT = 10.0  # a move that is 0.1 better becomes e times as likely
-_FLATTENING = 0.7  # the power of the prior
-_DOUBT = 0.1  # an untried move is taken to be this much worse than the position
+_LARGEST_ADVANTAGE = 4.0  # in units, so that a weight cannot overflow
+
+# How a policy target leans: by e to the first for each unit of value, from the prior to the power
+# of the second, where an untried move is taken to be worse than the position by the third.
+_AFTER_PUCT = 10.0, 0.7, 0.1
+
+_AFTER_HALVING = TILT, 0.8, 0.03
 
 
 @inline
@@ -82,7 +87,7 @@ def read_policy(tree: Tree, policy: Array) -> int:
 
 
 @inline
-def read_target(tree: Tree, tuning: Tuning, policy: Array) -> int:
+def read_target(tree: Tree, policy: Array) -> int:
     """Like `read_policy`, but write the policy that the network should learn.
 
     A short search's visits mostly repeat the prior, so learning them makes the prior ever more
@@ -93,13 +98,32 @@ def read_target(tree: Tree, tuning: Tuning, policy: Array) -> int:
     if is_proven(tree, ROOT):
         return best
     head, own = tree.head[0], tree.values[ROOT, root.mover]
+    tilt, flattening, doubt = _AFTER_HALVING if head.candidates else _AFTER_PUCT
     for position in range(len(edges)):
-        edge, advantage, lost = edges[position], -tuning.doubt, False
+        edge, advantage, lost = edges[position], -doubt, False
         if position < root.tried:
             value = tree.values[edge.child, root.mover]
-            advantage = min((value - own) / head.unit, 4.0)
+            advantage = min((value - own) / head.unit, _LARGEST_ADVANTAGE)
             lost = is_proven(tree, edge.child) and value == -head.win
-        weight = (edge.prior + 1e-4) ** tuning.flat * math.exp(tuning.tilt * advantage)
+        weight = (edge.prior + 1e-4) ** flattening * math.exp(tilt * advantage)
         policy[edge.action] = 0.0 if lost else weight
     _normalise(edges, policy)
-    return edges[best_candidate(tree, tuning)].action if head.candidates and root.tried else best
+    return edges[best_candidate(tree)].action if head.candidates and root.tried else best
+
+
+@inline
+def read_value(tree: Tree, policy: Array, value: Array) -> None:
+    """Write the root's value, by seat, to a mover who follows `policy` among the moves tried.
+
+    Its own mean would count the candidates that were tried only to be dropped.
+    """
+    root, total = tree.nodes[ROOT], 0.0
+    edges = edges_of(tree, ROOT)[: root.tried]
+    for edge in edges:
+        total += policy[edge.action]
+    copy_row(tree.values[ROOT], value)
+    if total > 0 and tree.head[0].candidates and not is_proven(tree, ROOT):
+        for seat in range(len(value)):
+            value[seat] = 0
+            for edge in edges:
+                value[seat] += policy[edge.action] / total * tree.values[edge.child, seat]

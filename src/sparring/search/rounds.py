@@ -20,6 +20,8 @@ from sparring.search.tree import (
     Tree,
     Tuning,
     edges_of,
+    move_count,
+    observer,
     tree_at,
 )
 
@@ -47,8 +49,8 @@ def _ask_directly(
     tree: Tree, rules: Handle, tuning: Tuning, scratch: Scratch, answer: Array
 ) -> None:
     leaf, seen = tree.head[0].cursor, scratch.observations[0]
-    observe(rules, tree.states[leaf], tree.nodes[leaf].mover, seen)
-    edges = edges_of(tree, leaf)
+    observe(rules, tree.states[leaf], observer(tree, leaf), seen)
+    edges = edges_of(tree, leaf)[: move_count(tree, leaf)]
     for position in range(len(edges)):
         scratch.actions[position] = edges[position].action
     actions, logits = scratch.actions[: len(edges)], answer[len(scratch.values) :]
@@ -73,7 +75,7 @@ def _answer(
     slot = leaves.slot_of(cache, position_hash)
     prefetch(cache.answers[slot].ctypes.data)  # beside the hash, and not after it
     known = cache.hashes[slot] == position_hash
-    fits = len(scratch.values) + tree.nodes[head.cursor].count <= cache.answers.shape[1]
+    fits = len(scratch.values) + move_count(tree, head.cursor) <= cache.answers.shape[1]
     answer = cache.answers[slot] if fits else scratch.wide_answer
     # However unlikely the network finds it, a search never overlooks a win in one move.
     look = head.budget > 0 if head.cursor == ROOT else tuning.lookahead and not known

@@ -11,7 +11,8 @@ from sparring.rules.calls import Handle, copy_row
 from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.game import Game
 from sparring.rules.hiding import require_open
-from sparring.rules.survey import survey
+from sparring.rules.results import WIN_OR_LOSE, ResultRange
+from sparring.rules.survey import cut_short_result, survey
 from sparring.search import leaves
 from sparring.search.protocols import Evaluator
 from sparring.search.root import read_policy
@@ -32,6 +33,7 @@ from sparring.search.tree import (
 
 MAX_SIMULATIONS = 10_000_000
 _AMPLE_VISITS = 30
+_FINEST_POINTS = 0.001
 _CACHE_BYTES = 8 << 20
 # `search` takes as many positions at a time as fit: to fill batches, or else the processor's cache.
 _BATCHING_BYTES, _DIRECT_BYTES = 64 << 20, 1 << 20
@@ -51,7 +53,6 @@ class Searcher:
         game, trees = rules.game, len(streams)
         require_searchable(game, simulations)
         self.evaluator = evaluator
-        self.tuning = tuning
         nodes, edges = _first_size(game, simulations)
         self.forest = Tree(
             head=np.zeros((trees, 1), HEAD),
@@ -62,13 +63,17 @@ class Searcher:
             states=np.empty((trees, nodes, game.words), np.uint64),
             sums=np.empty((trees, nodes, game.seats)),
             values=np.empty((trees, nodes, game.seats), np.float32),
+            estimates=np.empty((trees, nodes, game.seats), np.float32),
         )
+        self.forest.head["lowest"], self.forest.head["highest"], _ = tuning.results
         width = game.seats + survey(rules).widest if evaluator else 0
         wanted = min(_CACHE_BYTES // (4 * width), 16 * trees * nodes) if evaluator else 0
         slots = 1 << wanted.bit_length()
         compiled = evaluator if isinstance(evaluator, CompiledNetwork) else None
         if compiled and compiled.sizes != (game.observation_size, game.mask_size, game.seats):
             raise SparringError(f"The network does not fit {game.name}.")
+        afterstates = bool(compiled and compiled.judges_afterstates)
+        self.tuning = tuning._replace(afterstates=afterstates, scale=tuning.results.scale)
         request, self._network_scratch = new_request(compiled.scratch_bytes if compiled else 0)
         self._scratch = Scratch(
             playouts=evaluator is None,
@@ -89,6 +94,12 @@ class Searcher:
     @property
     def evaluations(self) -> int:
         return int(self._scratch.evaluations[0])
+
+    @property
+    def results(self) -> ResultRange:
+        """The network's range, widened by the results that the searches have met."""
+        head = self.forest.head
+        return ResultRange(float(head["lowest"].min()), float(head["highest"].max()))
 
     def advance(self, handle: Handle) -> int:
         """One round of simulations and one call of the network. Returns how many trees are DONE."""
@@ -114,16 +125,20 @@ class Searcher:
         """Double the nodes if a tree has used them all, and otherwise the edges."""
         forest = self.forest
         crowded = forest.head["nodes"].max() == forest.nodes.shape[1]
-        names = ("nodes", "states", "sums", "values") if crowded else ("edges",)
+        names = ("nodes", "states", "sums", "values", "estimates") if crowded else ("edges",)
         doubled = {name: np.concatenate([getattr(forest, name)] * 2, axis=1) for name in names}
         self.forest = forest._replace(**doubled)
 
 
-def tuning_for(rules: Rules, simulations: int = 0) -> Tuning:
-    """For a search with a network, of so many simulations."""
+def tuning_for(rules: Rules, simulations: int = 0, results: ResultRange = WIN_OR_LOSE) -> Tuning:
+    """For a search with a network, of so many simulations. `results` is the network's range."""
     typical = survey(rules)
     # Looking ahead costs a step for every move, and pays where games are short and narrow.
     tuning = Tuning(lookahead=typical.length * typical.branching < 250)
+    results = results if results.is_points else typical.results
+    tuning = tuning._replace(results=results, cut_short=cut_short_result(rules, results))
+    if results.is_points:
+        tuning = tuning._replace(finest=_FINEST_POINTS)
     # With simulations to spare for every move, it pays to doubt the network's priors.
     ample = simulations >= _AMPLE_VISITS * typical.branching
     return tuning._replace(first_play_urgency=0.0, sharpness=0.7) if ample else tuning
@@ -148,7 +163,7 @@ def obstacle(game: Game) -> str | None:
 def tree_bytes(game: Game, simulations: int) -> int:
     """The memory that one tree starts with."""
     nodes, edges = _first_size(game, simulations)
-    return nodes * (NODE.itemsize + 8 * game.words + 12 * game.seats) + edges * EDGE.itemsize
+    return nodes * (NODE.itemsize + 8 * game.words + 16 * game.seats) + edges * EDGE.itemsize
 
 
 def _first_size(game: Game, simulations: int) -> tuple[int, int]:
@@ -158,7 +173,9 @@ def _first_size(game: Game, simulations: int) -> tuple[int, int]:
 
 
 @kernel
-def _plant_all(forest: Tree, rules: Handle, tuning: Tuning, states: Array, plies: Array, budget: int) -> None:
+def _plant_all(
+    forest: Tree, rules: Handle, tuning: Tuning, states: Array, plies: Array, budget: int
+) -> None:
     for index in range(len(states)):
         plant(tree_at(forest, index), rules, tuning, states[index], plies[index], budget)
 
@@ -195,9 +212,9 @@ def search(
         action = np.empty(len(some), np.int64)
         policy = np.zeros((len(some), game.mask_size), np.float32)
         value = np.empty((len(some), game.seats), np.float32)
-        with rules.handle() as handle:
+        with rules.handle(tuning.cut_short) as handle:
             states, plies = np.ascontiguousarray(some.state), some.ply.astype(np.int64)
-            _plant_all(searcher.forest, handle, tuning, states, plies, simulations)
+            _plant_all(searcher.forest, handle, searcher.tuning, states, plies, simulations)
             while searcher.advance(handle) < len(some):
                 pass
         forest = searcher.forest

@@ -13,8 +13,6 @@ from sparring.rules.calls import DEAL_SEEDS, Handle, copy_row, inspect
 from sparring.rules.game import CHANCE, DEAL
 from sparring.rules.results import ResultRange
 
-import os
-def X(n,d): return type(d)(os.environ.get("X_"+n,d))
 ROOT = 0
 MAX_CANDIDATES = 16
 NONE = -1
@@ -38,6 +36,9 @@ HEAD = np.dtype(
         ("unit", np.float32),  # a large difference in value, by what this search has seen
         ("mean", np.float64),  # of its leaves' values, for the root's mover
         ("squares", np.float64),  # the sum of their squared distances from it
+        ("running", np.bool_),  # as in `ResultRange`
+        ("lowest", np.float64),  # of the results that all this tree's searches have met
+        ("highest", np.float64),
         ("luck", np.uint64),  # the source of this search's deals
     ],
     align=True,
@@ -55,6 +56,7 @@ NODE = np.dtype(
         ("unproven", np.int32),  # edges whose value is not exact
         ("assured", np.int32),  # the best proven child, or NONE
         ("edge", np.int32),  # the parent's edge that leads here
+        ("estimated", np.bool_),  # whether it is an afterstate that the network has judged
         ("weight", np.float64),  # of all that is in its sums
     ],
     align=True,
@@ -76,12 +78,11 @@ class Tuning(NamedTuple):
     first_play_urgency: float = 0.1  # an untried move is taken as so much worse than its node
     lookahead: bool = False  # whether to try every move of a new node for a win at once
     sharpness: float = 1.0  # the factor on the network's logits
-    results: ResultRange = ResultRange()  # what the network's values of -1 and 1 stand for
-    finest: float = X('finest',1.0)
-    gain: float = X('gain',3.0)
-    tilt: float = X('tilt',10.0)
-    flat: float = X('flat',0.7)
-    doubt: float = X('doubt',0.1)
+    results: ResultRange = ResultRange()  # what the network's values stand for
+    scale: tuple[float, float] = (0.0, 1.0)  # that range's, which kernels cannot ask it for
+    cut_short: float = 0.0  # every seat's result at `max_length`
+    afterstates: bool = False  # whether the network judges a position before its luck
+    finest: float = 1.0  # the least that the spread of values is taken to be, as a share of theirs
 
 
 class Tree(NamedTuple):
@@ -95,6 +96,7 @@ class Tree(NamedTuple):
     states: Array  # uint64 [nodes, words]
     sums: Array  # float64 [nodes, seats]: of its own estimate and its children's values, by seat
     values: Array  # float32 [nodes, seats]: the search's value, by seat
+    estimates: Array  # float32 [nodes, seats]: any running score, plus the network's value
 
 
 @inline
@@ -108,6 +110,7 @@ def tree_at(forest: Tree, index: int) -> Tree:
         forest.states[index],
         forest.sums[index],
         forest.values[index],
+        forest.estimates[index],
     )
 
 
@@ -123,6 +126,18 @@ def is_forced(tree: Tree, rules: Handle, index: int) -> bool:
     With chance it does: its estimate before a forced roll is surer than one after it.
     """
     return tree.nodes[index].count == 1 and not rules.has_chance
+
+
+@inline
+def observer(tree: Tree, index: int) -> int:
+    """The seat that the network judges a node for: its mover, or the one that has just moved."""
+    node = tree.nodes[index]
+    return node.mover if node.mover >= 0 else tree.nodes[node.parent].mover
+
+
+@inline
+def move_count(tree: Tree, index: int) -> int:
+    return tree.nodes[index].count if tree.nodes[index].mover >= 0 else 0
 
 
 @inline
@@ -173,10 +188,14 @@ def add_node(tree: Tree, rules: Handle, parent: int, ply: int) -> int:
     node = tree.nodes[index]
     node.parent, node.ply, node.first, node.visits, node.tried = parent, ply, head.edges, 0, 0
     node.mover, node.proof = inspect(rules, tree.states[index], ply), NONE
-    node.assured, node.weight = NONE, node.mover == OVER
+    node.assured, node.weight, node.estimated = NONE, node.mover == OVER, False
     for seat in range(len(rules.scores)):
         tree.sums[index, seat] = rules.scores[seat] if node.mover == OVER else 0.0
-    if node.mover == CHANCE:
+        tree.estimates[index, seat] = rules.scores[seat] if head.running else 0.0
+    if node.mover == OVER:
+        for score in rules.scores:
+            head.lowest, head.highest = min(head.lowest, score), max(head.highest, score)
+    elif node.mover == CHANCE:
         for outcome in range(len(rules.odds)):
             if rules.odds[outcome] > 0:
                 _add_edge(tree, outcome, rules.odds[outcome])
@@ -185,7 +204,7 @@ def add_node(tree: Tree, rules: Handle, parent: int, ply: int) -> int:
         for sample in range(DEAL_SAMPLES):
             seed = scramble(first + np.uint64(sample)) % np.uint64(DEAL_SEEDS)
             _add_edge(tree, int(np.int64(seed)), 1 / DEAL_SAMPLES)
-    elif node.mover != OVER:
+    else:
         _add_moves(tree, rules.legal)
     node.count = node.unproven = head.edges - node.first
     return index
@@ -211,7 +230,7 @@ def plant(tree: Tree, rules: Handle, tuning: Tuning, state: Array, ply: int, bud
     head = tree.head[0]
     head.status, head.budget, head.noise, head.candidates = SEARCHING, budget, 0, 0
     head.win = 1 if tuning.results.low == -1 and tuning.results.high == 1 else np.inf
-    head.unit, head.mean, head.squares = 1, 0, 0
+    head.unit, head.mean, head.squares, head.running = 1, 0, 0, tuning.results.running
     head.simulations, head.nodes, head.edges, head.cursor = 0, 0, 0, ROOT
     if rules.has_chance:
         head.luck = random_below(tree.stream, 2**53)

@@ -1,7 +1,5 @@
 """Which of a round's attacks are one ship's, and so share its command and its cards."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A model of when a ship will be destroyed, given the state of an attack and a candidate action."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -81,7 +81,7 @@ class Reader(NamedTuple):
             first.damage + second.damage,
             first.crits + second.crits,
             first.accuracies + second.accuracies,
-            list(map(operator.add, first.harmful, second.harmful)),
+            list(map(operator.add, first.harmful, second.harmful, strict=True)),
         )
 
     def _capped(self, damage: int, crits: int, accuracies: int, harmful: Sequence[int]) -> Summary:

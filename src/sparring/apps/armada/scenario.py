@@ -54,7 +54,7 @@ class Attack:
             )
 
     @staticmethod
-    def read(ships: Sequence[Ship], text: str) -> "Attack":
+    def read(ships: Sequence[Ship], text: str) -> Attack:
         """`SHIP:ARC:RANGE`, and then any of `:obstructed`, `:dial`, `:token` and `:UPGRADE`.
 
         A special arc also needs `:targeting=RANGE`. `:ship=2` is a second ship of the class.
@@ -79,7 +79,7 @@ class Attack:
         )
         return attack.having(find_effect(extra) for extra in extras if extra != "obstructed")
 
-    def having(self, effects: Iterable[Effect]) -> "Attack":
+    def having(self, effects: Iterable[Effect]) -> Attack:
         return replace(self, effects=tuple(dict.fromkeys([*self.effects, *effects])))
 
     @property
@@ -127,7 +127,7 @@ class Defender:
         tokens: str | None = None,
         cards: Iterable[str] = (),
         halted: bool = False,
-    ) -> "Defender":
+    ) -> Defender:
         """`shields` is like "front=1 left=0"; `tokens`, all it has, like "brace, red evade"."""
         if not 0 <= damage < ship.hull:
             raise SparringError(f"{ship.name} can have 0 to {ship.hull - 1} damage, not {damage}.")
@@ -177,7 +177,7 @@ class Scenario:
         tokens: str | None = None,
         cards: Iterable[str] = (),
         speed: int = 1,
-    ) -> "Scenario":
+    ) -> Scenario:
         """From a player's words, as the flags of `armada odds` take them."""
         ship, effects = find_ship(ships, defender), list(map(find_effect, upgrades))
         return Scenario(

@@ -30,7 +30,7 @@ class Stance(NamedTuple):
     def holds(self, kind: int) -> bool:
         return any(self.tokens[2 * kind : 2 * kind + 2])
 
-    def having_used(self, attacker: Attacker, effects: frozenset[Effect]) -> "Stance":
+    def having_used(self, attacker: Attacker, effects: frozenset[Effect]) -> Stance:
         return self._replace(used=self.used | {(attacker, effect) for effect in effects})
 
 

@@ -22,7 +22,7 @@ class Hand(NamedTuple):
     values: Split
 
     @staticmethod
-    def read(words: list[str]) -> "Hand":
+    def read(words: list[str]) -> Hand:
         """Each item's count and value."""
         numbers = tuple(int(word) for word in words if re.fullmatch(r"\d\d?", word))
         hand = Hand(numbers[::2], numbers[1::2])
@@ -53,7 +53,7 @@ class Deal:
     split: Split | None  # what this side took, in a deal
 
     @staticmethod
-    def read(hand: Hand, partner: Hand, dialogue: str, output: list[str]) -> "Deal":
+    def read(hand: Hand, partner: Hand, dialogue: str, output: list[str]) -> Deal:
         failures = {f"<{name}>": name for name in ("disagree", "no_agreement", "disconnect")}
         if output[:1] and output[0] in failures:
             return Deal(hand, partner, dialogue, failures[output[0]], None)

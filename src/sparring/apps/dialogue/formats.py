@@ -110,7 +110,7 @@ def read_conversations(lines: Iterable[str]) -> Iterator[Entry]:
             texts = [turn["text"] for turn in turns if turn.get("id") != "context"]
         except (json.JSONDecodeError, RecursionError) as error:
             raise ValueError(f"It is not JSON: {getattr(error, 'msg', 'too deep')}.") from None
-        except (AttributeError, KeyError, TypeError):
+        except AttributeError, KeyError, TypeError:
             raise ValueError("It needs `dialog`: a list of lists of turns with `text`.") from None
         if not all(isinstance(text, str) for text in texts):
             raise ValueError("A turn's `text` must be a string.")

@@ -1,7 +1,5 @@
 """One side of a negotiation in English, and two of them talking."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

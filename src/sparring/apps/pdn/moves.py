@@ -31,7 +31,7 @@ class _Reading(NamedTuple):
 
     position: Position
     last: Played | None = None
-    earlier: "_Reading | None" = None
+    earlier: _Reading | None = None
 
 
 def replay(game: Game, record: WrittenGame) -> Replay:

@@ -4,14 +4,14 @@ A ship's tokens are counted by [kind, GREEN or EXHAUSTED]. Its shields go round 
 zone that faces the enemy. Functions of numbers also take arrays, as the solver gives them.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from sparring.games.armada.dice import EXTREME, LONG
 from sparring.native import Array
 
-Numbers: TypeAlias = Any  # an integer, or an array of them
+type Numbers = Any  # an integer, or an array of them
 
 KINDS = ("brace", "redirect", "evade", "contain", "scatter", "salvo")
 STATES = ("green", "red")

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import TypeAlias
 
-SgfNode: TypeAlias = dict[str, list[str]]  # each property's values, with their escapes left in
+type SgfNode = dict[str, list[str]]  # each property's values, with their escapes left in
 
 _VALUE = r"\[((?:[^\\\]]|\\.)*+)\]"
 _TOKEN = re.compile(rf"\s*(?:(?P<mark>[();])|(?P<name>[A-Za-z]+)(?:\s*{_VALUE})+)", re.DOTALL)

@@ -102,10 +102,8 @@ def is_stuck(board: Array) -> bool:
 
 
 def result(state: State, scores: Array) -> bool:
-    over = state.total >= MAX_TOTAL or is_stuck(state.board)
-    if over:
-        scores[0] = state.score
-    return over
+    scores[0] = state.score
+    return state.total >= MAX_TOTAL or is_stuck(state.board)
 
 
 def observe(state: State, seat: int, planes: Array) -> None:

@@ -16,8 +16,8 @@ from torch import Tensor
 from sparring.data import Batch, ReplayBuffer
 from sparring.learn.alphazero.defaults import AlphaZeroSettings
 from sparring.learn.alphazero.in_flight import GamesInFlight
+from sparring.learn.alphazero.log import HORIZON, new_log
 from sparring.learn.alphazero.selfplay import SelfPlaySettings
-from sparring.learn.alphazero.log import HORIZON, new_log, take_examples
 from sparring.learn.alphazero.window import ReplayWindow
 from sparring.learn.game_learner import GameLearner
 from sparring.learn.gradients import gradient_step, policy_loss, value_loss
@@ -27,15 +27,18 @@ from sparring.nets.device import TorchEvaluator
 from sparring.nets.model import BatchNetwork, Model
 from sparring.nets.optimizer import Decays, Optimizer
 from sparring.nets.seats import SeatNetworks
-from sparring.nets.weights import Weights
+from sparring.nets.weights import Weights, split_seats
 from sparring.play.deadlines import Deadline
+from sparring.rules.running import keeps_running_score
 from sparring.rules.survey import survey
 from sparring.runs.checkpoint import OPTIMIZER, Stored, stored_weights
-from sparring.search import tuning_for
+from sparring.search import Tuning, tuning_for
 
 _REPLAY, _GAMES = "replay.npz", "games.npz"
-from sparring.search.tree import X
-_VALUE_WEIGHT = X("vw",4.0)
+
+_VALUE_WEIGHT = 4
+_POINTS_WEIGHT, _MOST_VALUE_WEIGHT = 2, 10_000  # the first is divided by the targets' variance
+_FINEST_HALVING = 0.2  # so that there is still something to learn in a game that is decided
 _DECAYS = Decays(momentum=0.9, weights=0.1)  # the targets move, so it forgets sooner than usual
 _CATCH_UP_PASSES = 6  # over the stored positions, for a network that replaces a smaller one
 _FIRST_GAMES = 2  # for each worker, until it is known what a move costs
@@ -59,10 +62,6 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
         buffer = ReplayBuffer(settings.window, seed=settings.seed)
         self.window = ReplayWindow(self.rules, buffer, model.has_foresight)
         self.games = GamesInFlight(self.rules, 0, settings.seed)
-        self._tuning = tuning_for(self.rules)
-        self._play_settings = SelfPlaySettings._make(
-            getattr(settings, name) for name in SelfPlaySettings._fields
-        )
         self._share_cores()
         self._fresh = Batch()  # examples that have yet to be merged into the window
         self._seconds_a_move = math.inf
@@ -84,7 +83,7 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
 
     def load_networks(self, weights: Weights) -> None:
         """They are smaller than the settings say, if a larger budget has only now been given."""
-        model = self.model.resized_for(weights)
+        model = self.model.resized_for(split_seats(weights)[0])
         self._teach(SeatNetworks(model, [model.new_module(0)], self.device))
         self.networks.load(weights)
 
@@ -92,9 +91,9 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
         super().warm_up()
         window = ReplayWindow(self.rules, ReplayBuffer(1))
         games = GamesInFlight(self.rules, self.workers.size, 0)
-        evaluator = self.networks.model.batch_evaluator(self.networks.weights())
-        briefly = self._play_settings._replace(simulations=1)
-        games.play(evaluator, self._tuning, briefly, 1, self.workers, Deadline())
+        evaluator = self.networks.model.agent_evaluator(self._weights())
+        briefly = self._play_settings()._replace(simulations=1)
+        games.play(evaluator, self._tuning(), briefly, 1, self.workers, Deadline())
         log = new_log(self.rules, 2)
         window.add(Batch(log, later=log.key), keep=1)
         window.batch(window.sample(1)[:0])
@@ -102,11 +101,15 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
     def begin(self) -> None:
         """If the budget now calls for a larger network, teach it the stored positions."""
         super().begin()
+        running = keeps_running_score(self.rules)
+        self.networks.results = self.networks.results._replace(running=running)
         smaller, optimizer, schedule = self.networks, self.optimizer, self.schedule
-        if smaller.model.size.width >= self.model.size.width or not len(self.window):
+        old, new = smaller.model.size, self.model.size
+        if (old.width, old.blocks) >= (new.width, new.blocks) or not len(self.window):
             return
         self.monitor.note("Training a larger network from the stored positions.")
         self._teach(self.new_networks())
+        self.networks.results = smaller.results
         steps = math.ceil(_CATCH_UP_PASSES * len(self.window) / self.settings.batch_size)
         self._learn(steps, lambda: schedule.is_over() or schedule.is_well_under_way())
         self.progress.precision = None
@@ -119,12 +122,14 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
         self._losses, evaluator = [], self._evaluator()
         moves = self.settings.most_moves(self.game)
         deadline = self._deadline(moves)
-        job = evaluator, self._tuning, self._play_settings, moves, self.workers, deadline
+        job = evaluator, self._tuning(), self._play_settings(), moves, self.workers, deadline
         if self._overlapping:
             study = partial(self._study, deadline)
             self._fresh, counts = self.games.play(*job, study, self._idle_workers)
         else:
             self._fresh, counts = self.games.play(*job)
+        self.seen = self.games.seen
+        self.networks.results = self.networks.results.union(self.seen.results)
         progress.games += counts["games"]
         progress.positions += counts["positions"]
         self.seconds["self_play"] = counts["seconds"] / self.workers.size
@@ -145,6 +150,18 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
 
     def _teach(self, networks: SeatNetworks) -> None:
         self.networks, self.optimizer = networks, Optimizer(networks.seats[0], decays=_DECAYS)
+
+    def _weights(self) -> Weights:
+        return self.networks.model.weights(self.networks.seats[0])
+
+    def _play_settings(self) -> SelfPlaySettings:
+        chosen = self.settings.model_dump(include=set(SelfPlaySettings._fields))
+        return SelfPlaySettings(**chosen | {"afterstates": self.networks.model.judges_afterstates})
+
+    def _tuning(self) -> Tuning:
+        tuning = tuning_for(self.rules, 0, self.networks.results)
+        finest = min(tuning.finest, _FINEST_HALVING) if self.settings.candidates else tuning.finest
+        return tuning._replace(cut_short=self.cut_short, finest=finest)
 
     def _share_cores(self) -> None:
         """Where they share a machine, half the workers wait for the learner to be done."""
@@ -202,26 +219,38 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
 
     def _loss(self, rows: Batch) -> tuple[Tensor, float, float]:
         batch = self.window.batch(rows)
-        inputs = [batch[name] for name in ("observation", "moves", "later") if name in batch]
-        tensors = (torch.from_numpy(array).to(self.device) for array in inputs)
-        logits, values, further = self.networks.model.for_moves(self.networks.seats[0], *tensors)
+        tensors = {name: torch.from_numpy(rows).to(self.device) for name, rows in batch.items()}
+        logits, values, further = self.networks.model.for_moves(self.networks.seats[0], tensors)
+        targets = self.networks.results.to_values(batch.value).clip(-1, 1)
         policy = policy_loss(logits.cpu(), batch.legal, batch.policy)
-        value = value_loss(values.cpu(), torch.from_numpy(batch.value))
-        return policy + _VALUE_WEIGHT * value + further.cpu(), policy.item(), value.item()
+        value = value_loss(values.cpu(), torch.from_numpy(targets))
+        return (
+            policy + self._value_weight(targets) * value + further.cpu(),
+            policy.item(),
+            value.item(),
+        )
+
+    def _value_weight(self, targets: Array) -> float:
+        """Points may fill only a sliver of their range, and would then hardly be learned."""
+        if not self.networks.results.is_points:
+            return _VALUE_WEIGHT
+        return _POINTS_WEIGHT / max(float(targets.var()), _POINTS_WEIGHT / _MOST_VALUE_WEIGHT)
 
     def _evaluator(self) -> Any:
         """The current network, as fast as it can be run."""
-        model, weights, settings = self.networks.model, self.networks.weights(), self.settings
+        model, weights, settings = self.networks.model, self._weights(), self.settings
         if self.device != "cpu" and self.workers.in_process:
             return TorchEvaluator(deepcopy(self.networks.seats[0]).eval(), self.device)
         may_time = (
             settings.precision == "auto" and not settings.iterations
         )  # or it would not repeat
-        if may_time and not model.needs_batches(len(self.games) / self.workers.size):
+        searches = len(self.games) / self.workers.size if may_time else math.inf
+        if settings.precision == "auto" and not model.needs_batches(searches):
             return model.agent_evaluator(weights)
         if not len(self.window) or "fp32" in (settings.precision, self.progress.precision):
             return model.batch_evaluator(weights)
         typical = self.window.batch(self.window.sample(settings.calibration_rows))
+        typical = typical[typical.legal[:, 0]]
         make = partial(model.batch_evaluator, weights, typical=typical)
         offered = model.precisions(self.workers.in_process)
         if self.progress.precision not in offered:

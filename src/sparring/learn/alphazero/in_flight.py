@@ -11,7 +11,6 @@ import numpy as np
 from sparring.data import Batch
 from sparring.data.archive import open_archive, save_archive
 from sparring.learn.alphazero.log import joined, new_log, with_moves_listed
-from sparring.rules.results import ResultRange
 from sparring.learn.alphazero.selfplay import (
     NEW,
     Rollout,
@@ -22,6 +21,7 @@ from sparring.learn.alphazero.selfplay import (
 from sparring.learn.workers import WorkerPool
 from sparring.play.deadlines import Deadline
 from sparring.rules.compiled import Rules
+from sparring.rules.survey import survey
 from sparring.search import Evaluator, Tuning
 
 
@@ -32,7 +32,7 @@ class GamesInFlight:
         self.rules, self._seed = rules, seed
         self.slots = new_slots(rules, slots, seed)
         self.pending = new_log(rules, 0)
-        self.results = ResultRange()  # of the games that have ended
+        self.seen = survey(rules).seen  # and then in these games and their searches
         self._rounds = 0
 
     def __len__(self) -> int:
@@ -51,6 +51,8 @@ class GamesInFlight:
         with open_archive(path, "SelfPlay") as content:
             slots, pending = content["table"](), content["pending"]()
         slots = Batch.cat([self.slots[:0], slots])
+        if "so_far" not in pending:  # as in format 1
+            pending.so_far = np.zeros_like(pending.value)
         pending = joined([self.pending[:0], with_moves_listed(pending)])
         if not np.isin(pending.mover, range(self.rules.game.seats)).all():
             raise ValueError("it holds a move of no seat")
@@ -110,6 +112,6 @@ class GamesInFlight:
                 pending.append(Batch({**rollout.pending, "slot": rollout.pending.slot + start}))
                 examples.append(rollout.examples)
                 counts.update(rollout.counts)
-                self.results = self.results.including(np.array(rollout.results))
+                self.seen = self.seen.including(rollout.finished).widened(rollout.results)
         self.pending = joined([self.pending[waited[self.pending.slot]], *pending])
         return joined(examples), counts

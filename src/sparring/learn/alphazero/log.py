@@ -21,7 +21,10 @@ _BY_MOVE = ("moves", "legal", "policy")
 
 
 class Log(NamedTuple):
-    """Searched moves, in the order played. It is as wide as a position has had legal actions."""
+    """Searched moves, in the order played. It is as wide as a position has had legal actions.
+
+    An afterstate has a row of its own, without moves.
+    """
 
     slot: Array  # int32 [rows]
     key: Array  # uint64 [rows, words]: the state, without the fields outside the game's key
@@ -30,6 +33,7 @@ class Log(NamedTuple):
     legal: Array  # bool [rows, width]: false for the padding
     policy: Array  # float32 [rows, width]
     value: Array  # float32 [rows, seats]: the search's, by seat
+    so_far: Array  # float32 [rows, seats]: the running score, if the network leaves that out
     sequel: Array  # int8 [rows]: OFF_COURSE, ENDED and CUT_SHORT
     result: Array  # float32 [rows, seats]: by seat, where the game ended
 
@@ -44,6 +48,7 @@ def new_log(rules: Rules, rows: int, width: int = 0) -> Batch:
         legal=np.zeros((rows, width), bool),
         policy=np.zeros((rows, width), np.float32),
         value=np.zeros((rows, game.seats), np.float32),
+        so_far=np.zeros((rows, game.seats), np.float32),
         sequel=np.zeros(rows, np.int8),
         result=np.zeros((rows, game.seats), np.float32),
     )
@@ -104,7 +109,8 @@ def _assign_targets(log: Log, trace: float, later: Array, targets: Array) -> Non
     """Work back through each game, mixing every move's search value with what followed.
 
     Where the game went OFF_COURSE, or has yet to go on, the search's value stands alone.
-    `later` [slots, seats] starts as NaN. `targets` [rows, seats] run from the mover on.
+    `later` [slots, seats] starts as NaN. `targets` [rows, seats] run from the mover on, and
+    leave out the points so far.
     """
     seats = targets.shape[1]
     for row in range(len(targets) - 1, -1, -1):
@@ -114,9 +120,10 @@ def _assign_targets(log: Log, trace: float, later: Array, targets: Array) -> Non
         elif np.isnan(following[0]):
             copy_row(log.value[row], following)
         share = 0.0 if log.sequel[row] & OFF_COURSE else trace
+        share = share if log.legal[row, 0] else 1.0  # an afterstate had no search
         for seat in range(seats):
             following[seat] = share * following[seat] + (1 - share) * log.value[row, seat]
-            targets[row, (seat - log.mover[row]) % seats] = following[seat]
+            targets[row, (seat - log.mover[row]) % seats] = following[seat] - log.so_far[row, seat]
 
 
 @kernel

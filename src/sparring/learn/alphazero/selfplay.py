@@ -7,10 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.data import Batch
-from sparring.learn.alphazero.log import CUT_SHORT, ENDED, OFF_COURSE, Log, new_log, take_examples, widened, width_of
-from sparring.rules.results import ResultRange
+from sparring.learn.alphazero.log import (
+    CUT_SHORT,
+    ENDED,
+    OFF_COURSE,
+    Log,
+    new_log,
+    take_examples,
+    widened,
+    width_of,
+)
 from sparring.native import Array
-from sparring.native.jit import kernel, paste
+from sparring.native.jit import inline, kernel, paste
 from sparring.native.streams import (
     new_streams,
     random_below,
@@ -18,18 +26,18 @@ from sparring.native.streams import (
     random_index,
     scramble,
 )
-from sparring.rules import Game
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import Handle, copy_row, inspect, play_randomly, step
 from sparring.rules.compiled import Rules
+from sparring.rules.game import CHANCE, DEAL
+from sparring.rules.results import ResultRange
 from sparring.search import Evaluator, Searcher, Tuning
-from sparring.search.root import read_target
+from sparring.search.root import read_target, read_value
 from sparring.search.tree import (
     DONE,
     IDLE,
     ROOT,
     Tree,
-    edges_of,
     is_forced,
     is_proven,
     plant,
@@ -42,10 +50,11 @@ NEW = -1  # the ply of a slot whose next game has yet to start
 class SelfPlaySettings(NamedTuple):
     simulations: int
     noise: float  # the random share of each root's prior
-    candidates: int  # the moves that each root samples and halves; with 0, PUCT chooses
     opening: int  # a game starts with up to this many random plies
     wander: float  # the chance that a move is drawn from the search's policy and not its best
     trace: float  # how much of a value target comes from the next move's: TD(lambda)
+    candidates: int = 0  # the moves that each root samples and halves; with 0, PUCT chooses
+    afterstates: bool = False  # whether those are logged too
 
 
 class Slots(NamedTuple):
@@ -61,7 +70,8 @@ class Rollout(NamedTuple):
     slots: Batch  # to go on with
     pending: Batch  # the log of the games still in flight
     counts: dict[str, float]
-    results: ResultRange  # widened to hold those of the games that ended
+    finished: Array  # [games, seats]: the results of those that were played out
+    results: ResultRange  # that holds all that search met
 
 
 @paste
@@ -80,25 +90,35 @@ def _open_game(
         length //= 2
 
 
-@paste
-def _log_move(log: Log, row: int, tree: Tree, rules: Handle, by_action: Array) -> None:
-    """`by_action` has the policy at the legal actions, and is otherwise negative, as it is left."""
-    log.mover[row], column = tree.nodes[ROOT].mover, 0
+@inline
+def _log_position(log: Log, row: int, slot: int, tree: Tree, rules: Handle, state: Array) -> None:
+    """The root's, or its afterstate, as the root's mover sees it."""
+    log.slot[row], log.mover[row] = slot, tree.nodes[ROOT].mover
     for word in range(len(rules.key_mask)):
-        log.key[row, word] = tree.states[ROOT, word] & rules.key_mask[word]
-    copy_row(tree.values[ROOT], log.value[row])
+        log.key[row, word] = state[word] & rules.key_mask[word]
+    if tree.head[0].running:
+        inspect(rules, state, 0)
+        copy_row(rules.scores, log.so_far[row])
+
+
+@paste
+def _log_search(log: Log, row: int, tree: Tree, by_action: Array) -> int:
+    """Returns the best action. `by_action` [actions] is negative before and after."""
+    best, column = read_target(tree, by_action), 0
+    read_value(tree, by_action, log.value[row])
     for action in range(len(by_action)):
         if by_action[action] >= 0:
             log.moves[row, column], log.legal[row, column] = action, True
             log.policy[row, column], by_action[action] = by_action[action], -1
             column += 1
+    return best
 
 
 @paste
 def _choose_move(log: Log, row: int, tree: Tree, best: int, wander: float) -> int:
     action = best
     if random_fraction(tree.stream) < wander:
-        action = np.int64(log.moves[row, random_index(tree.stream, log.policy[row])])
+        action = int(np.int64(log.moves[row, random_index(tree.stream, log.policy[row])]))
     log.sequel[row] = OFF_COURSE if action != best or is_proven(tree, ROOT) else 0
     return action
 
@@ -128,10 +148,17 @@ def _move_on(
                 width = max(width, tree.nodes[ROOT].count)
                 continue
             simulations += tree.head[0].simulations
-            log.slot[rows], best = slot, read_target(tree, tuning, by_action)
-            _log_move(log, rows, tree, rules, by_action)
+            _log_position(log, rows, slot, tree, rules, tree.states[ROOT])
+            best = _log_search(log, rows, tree, by_action)
             action = _choose_move(log, rows, tree, best, settings.wander)
             step(rules, tree.states[ROOT], action, state)
+            if settings.afterstates and inspect(rules, state, slots.ply[slot] + 1) in (
+                CHANCE,
+                DEAL,
+            ):
+                rows += 1
+                _log_position(log, rows, slot, tree, rules, state)
+                copy_row(log.value[rows - 1], log.value[rows])
             ply = play_randomly(rules, state, slots.ply[slot] + 1, 0, tree.stream, spare[1])
             if inspect(rules, state, ply) == OVER:
                 copy_row(rules.scores, log.result[rows])
@@ -172,17 +199,17 @@ def roll_out(
     """Play `moves` more moves, or until `stop`. Searches then under way start over next time."""
     start = time.perf_counter()
     slots, limit = Batch.cat([slots]), len(pending) + moves
-    log = new_log(rules, limit + len(slots), width_of(pending))
+    log = new_log(rules, limit + 2 * len(slots), width_of(pending))
     log[: len(pending)] = widened(pending, width_of(log))
     searcher = Searcher(rules, evaluator, tuning, slots.stream, settings.simulations)
     games, arrays = Slots(slots.state, slots.ply, slots.seed), Log(**log)
     spares = rules.starts(2), np.full(rules.game.mask_size, -1, np.float32)
     rows, simulations, done = len(pending), 0, True
-    with rules.handle() as handle:
+    with rules.handle(tuning.cut_short) as handle:
         while True:
             if done:
                 rows, run, width = _move_on(
-                    searcher.forest, handle, tuning, settings, games, arrays, rows, *spares
+                    searcher.forest, handle, searcher.tuning, settings, games, arrays, rows, *spares
                 )
                 simulations += run
                 if width:  # with some to spare, so that this is rare
@@ -198,10 +225,10 @@ def roll_out(
     counts = {
         "games": int(np.count_nonzero(log.sequel & ENDED)),
         "cut_short": int(np.count_nonzero(log.sequel & CUT_SHORT)),
-        "positions": rows - len(pending),
+        "positions": rows - len(pending),  # with the afterstates
         "simulations": simulations,
         "evaluations": searcher.evaluations,
         "seconds": time.perf_counter() - start,
     }
-    results = tuning.results.including(log.result)
-    return Rollout(examples, slots, pending_now, counts, results)
+    finished = log.result[(log.sequel & (ENDED | CUT_SHORT)) == ENDED]
+    return Rollout(examples, slots, pending_now, counts, finished, searcher.results)

@@ -4,11 +4,10 @@ import numpy as np
 
 from sparring.data import Batch, ReplayBuffer, merge_positions
 from sparring.learn.alphazero.log import widened, width_of, with_moves_listed
-from sparring.rules.survey import survey
 from sparring.native import Array
 from sparring.native.jit import kernel
-from sparring.rules import Game
 from sparring.rules.compiled import Rules
+from sparring.rules.survey import survey
 
 # A stored policy is uint16: 0 for padding, and otherwise 1 + its share of this.
 _WHOLE = 65_534
@@ -98,7 +97,8 @@ class ReplayWindow:
         """
         shape = rows.moves.shape
         unpacked = np.empty(shape, np.int64), np.empty(shape, bool), np.empty(shape, np.float32)
-        _unpack(*map(np.ascontiguousarray, (rows.moves, rows.policy)), self._images, unpacked)
+        moves, codes = np.ascontiguousarray(rows.moves), np.ascontiguousarray(rows.policy)
+        _unpack(moves, codes, self._images, unpacked)
         batch = Batch(dict(zip(("moves", "legal", "policy"), unpacked, strict=True)))
         batch.observation, batch.value = self._observe(rows.key, rows.mover), rows.value
         if self._foresight:

@@ -37,7 +37,9 @@ class PpoSettings(GameSettings):
         return value if isinstance(value, dict) else {_EVERY_PART: value}
 
     @classmethod
-    def defaults(cls, game: Game, threads: int, budget: Budget, gpu: bool) -> dict[str, Any]:
+    def defaults(
+        cls, game: Game, threads: int, budget: Budget, gpu: bool, network: str
+    ) -> dict[str, Any]:
         work, length = budget.core_minutes(threads, gpu), survey(rules_of(game)).length
         plies = min(_PLIES_A_BATCH, budget.moves) if budget.iterations else _PLIES_A_BATCH
         width = 64 if work <= 4 else 96 if work <= 20 else 192

@@ -39,7 +39,6 @@ _WARM_UP_PLIES = 20
 _HELPERS = "helpers.safetensors"
 _GAMES_A_THREAD = 256
 _BASELINE_DECAY = 0.7
-_FINEST = 0.02  # of the range: a network's values are too coarse to tell closer results apart
 _SECONDS_BETWEEN_SAMPLES = 15
 _TRAINING, _SHUFFLING, _EVALUATING = range(3)  # what a seed is for
 
@@ -147,21 +146,21 @@ class Ppo(GameLearner[PpoSettings]):
         """A batch of games, as a row for each move; and how many of them were cut short."""
         progress, deadline = self.progress, self.schedule.end()
         starts = new_games(self.rules, count, self.settings.seed, _TRAINING, progress.games)
-        played = self._roll_out(
-            starts.split(max(_GAMES_A_THREAD, -(-count // self.workers.size))), deadline
-        )
-        self._settle(played)
+        shares = starts.split(max(_GAMES_A_THREAD, -(-count // self.workers.size)))
+        played = self._settled(self._roll_out(shares, deadline))
         judged = self.pool.map(self._judge, played)
         rows, means = Batch.cat(judged), np.concatenate([each.scores for each in played]).mean(0)
         progress.games, progress.positions = progress.games + count, progress.positions + len(rows)
         progress.baseline = (means + _BASELINE_DECAY * (progress.baseline - means)).tolist()
         return rows, sum(int(each.cut_short.sum()) for each in played)
 
-    def _settle(self, played: list[Episodes]) -> None:
+    def _settled(self, played: list[Episodes]) -> list[Episodes]:
         """Widen the range by the whole batch, and only then score the games that were cut short."""
         self.note_results(np.concatenate([each.scores[~each.cut_short] for each in played]))
-        for each in played:
-            each.scores[each.cut_short] = self.cut_short
+        return [
+            each._replace(scores=np.where(each.cut_short[:, None], self.cut_short, each.scores))
+            for each in played
+        ]
 
     def _roll_out(self, shares: Iterable[Batch], deadline: Deadline) -> list[Episodes]:
         evaluators = self.networks.evaluators(self.workers.in_process)
@@ -182,24 +181,12 @@ class Ppo(GameLearner[PpoSettings]):
             # On the scale of a match's scores, 0 to 1.
             step.advantage = (step.target[:, 0] - expected[:, 0]) / 2
             following[games, order] = trace * step.target + (1 - trace) * expected
-        if self._results_are_crowded():
-            self._judge_by_the_mean(episodes)
         if self.novelty and episodes.steps:
             self._reward_novelty(self.novelty, episodes)
         if rows := Batch.cat(episodes.steps):
             rows.matters = run_rule(self.game, self.game.parts_that_matter, rows.move)
             rows.log_probability = (rows.log_probability * rows.matters).sum(axis=1)
         return rows
-
-    def _results_are_crowded(self) -> bool:
-        """As where every game ends within a few points of a million."""
-        results = self.networks.results
-        return results.is_points and 0 < self.seen.spread < _FINEST * (results.high - results.low)
-
-    def _judge_by_the_mean(self, episodes: Episodes) -> None:
-        gains = (episodes.scores - episodes.scores.mean(axis=0)) / self.seen.spread
-        for step in episodes.steps:
-            step.advantage = gains[step.game, step.mover].astype(np.float32)
 
     def _reward_novelty(self, novelty: Novelty, episodes: Episodes) -> None:
         """A move gains by how much newer than usual the next decision is. That fades with time."""

@@ -1,9 +1,10 @@
 """The MLP as a `Model`. Each of its evaluators loads its library only when it is wanted."""
 
-from __future__ import annotations
-
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from sparring.data import Batch
 from sparring.nets.mlp.direct import DirectNetwork
@@ -28,12 +29,15 @@ class MlpModel(Model):
     def of(cls, game: Game, weights: Weights) -> Self:
         layers_of(weights)
         shape = Shape.of(weights, game.seats)
-        model = cls(game, Size(shape.features, shape.width, shape.blocks))
+        model = cls(game, Size(shape.features, shape.width, shape.blocks, shape.afterstates))
         if shape != model.shape:
             raise ValueError(
                 f"its network has {shape.inputs:,} inputs and {shape.layers[-1]:,} outputs, and "
                 f"{game.name} needs {model.shape.inputs:,} and {model.shape.layers[-1]:,}"
             )
+        after = [np.shape(weights.get(f"after_head.{name}", ())) for name in ("weight", "bias")]
+        if shape.afterstates and after != [(game.seats, shape.width), (game.seats,)]:
+            raise ValueError("its head for afterstates does not fit")
         return model
 
     def resized_for(self, weights: Weights) -> Self:
@@ -58,13 +62,20 @@ class MlpModel(Model):
             module.head.weight.data.mul_(0.1)
         return module
 
-    def for_moves(
-        self, module: Any, observations: Tensor, moves: Tensor, later: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        if not self._is_sparse:
-            return super().for_moves(module, observations, moves)
-        logits, values = module.for_moves(observations, moves)
+    def load(self, module: nn.Module, weights: Weights) -> None:
+        """Those of another learner may differ in having a head for afterstates."""
+        own = self.weights(module)
+        shared = {name: array for name, array in weights.items() if "after_head" not in name}
+        heads = {name: weights.get(name, own[name]) for name in own if "after_head" in name}
+        super().load(module, shared | heads)
+
+    def for_moves(self, module: Any, rows: Mapping[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        logits, values = module.for_moves(rows, self._is_sparse)
         return logits, values, values.new_zeros(())
+
+    @property
+    def judges_afterstates(self) -> bool:
+        return self.size.afterstates
 
     @property
     def _is_sparse(self) -> bool:
@@ -72,15 +83,13 @@ class MlpModel(Model):
         return self.game.mask_size > _SPARSE * survey(rules_of(self.game)).widest
 
     def precisions(self, in_process: bool) -> tuple[str, ...]:
-        return ("fp32",) if self._is_sparse else ("int8", "fp32")
+        return "int8", "fp32"
 
     def batch_evaluator(
         self, weights: Weights, precision: str = "fp32", typical: Batch | None = None
     ) -> BatchNetwork:
         from sparring.nets.mlp.quantization import exact_evaluator, integer_evaluator
 
-        if self._is_sparse:
-            return self.agent_evaluator(weights)
         if precision == "int8" and typical:
             return integer_evaluator(weights, self.game.seats, typical)
         return exact_evaluator(weights, self.game.seats)
@@ -89,6 +98,8 @@ class MlpModel(Model):
         return DirectNetwork(weights, self.game.seats)
 
     def needs_batches(self, rows: float) -> bool:
+        if self._is_sparse or self.judges_afterstates:
+            return False
         return self.cost.weights * rows >= _UNBATCHED
 
     def export(self, weights: Weights) -> ModelProto:

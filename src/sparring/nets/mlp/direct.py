@@ -17,6 +17,7 @@ from sparring.native.memory import view
 from sparring.native.requests import REQUEST, CompiledNetwork, plan_type
 from sparring.nets.dense import dense_matrix, dense_output
 from sparring.nets.mlp.layers import RELU, SQUARED_RELU, Layer, layers_of
+from sparring.nets.mlp.shape import Shape
 from sparring.nets.weights import Weights
 
 _LAYER = plan_type("inputs", "outputs", "matrix", "activation", "residual")
@@ -91,8 +92,9 @@ def _evaluate(plan_at: int, request_at: int, unused: int, also_unused: int) -> i
     for index, action in enumerate(view(request.actions, request.count, np.int32)):
         logits[index] = dense_output(plan.head, action, hidden, width)
     values = view(request.values, plan.seats, np.float32)
+    first = plan.actions if request.count else plan.actions + plan.seats
     for seat in range(plan.seats):
-        raw = dense_output(plan.head, plan.actions + seat, hidden, width)
+        raw = dense_output(plan.head, first + seat, hidden, width)
         values[seat] = 1 - 2 / (1 + math.exp(2 * raw))  # tanh
     return 0
 
@@ -108,10 +110,14 @@ class DirectNetwork(CompiledNetwork):
         *layers, head = layers_of(weights)
         rows = [self._layer(layer) for layer in layers]
         widest = max(max(row["inputs"], row["outputs"]) for row in rows) // LANES * LANES + LANES
+        outputs = [dense_matrix(head.weight.T, head.bias)]
+        self.judges_afterstates = Shape.of(weights, seats).afterstates
+        if self.judges_afterstates:
+            outputs.append(dense_matrix(weights["after_head.weight"], weights["after_head.bias"]))
         plan = {
             "layers": self.keep_records(rows, _LAYER),
             "count": len(rows),
-            "head": self.keep(dense_matrix(head.weight.T, head.bias)),
+            "head": self.keep(np.vstack(outputs)),
             "widest": widest,
             "actions": len(head.bias) - seats,
             "seats": seats,
@@ -121,7 +127,9 @@ class DirectNetwork(CompiledNetwork):
         self.scratch_bytes = 20 * widest  # an offset, a factor and two activations for each unit
 
     def _layer(self, layer: Layer) -> dict[str, int]:
-        matrix = np.pad(np.vstack([layer.bias, layer.weight]), [(0, 0), (0, -len(layer.bias) % LANES)])
+        matrix = np.pad(
+            np.vstack([layer.bias, layer.weight]), [(0, 0), (0, -len(layer.bias) % LANES)]
+        )
         return {
             "inputs": len(layer.weight),
             "outputs": matrix.shape[1],

@@ -1,15 +1,12 @@
 """The network as an ONNX graph, in float32 or int8."""
 
-from collections.abc import Iterable
-from typing import Any
-
 import numpy as np
-from onnx import ModelProto, TensorProto, helper, numpy_helper
+from onnx import helper
 
-from sparring.nets.graphs import MICROSOFT, GraphBuilder
+from sparring.nets.building import MICROSOFT, GraphBuilder
 from sparring.nets.mlp.layers import SQUARED_RELU, Layer, layers_of
 from sparring.nets.mlp.shape import Shape
-from sparring.nets.runtime import GRAPH_NAME, INPUT, OUTPUTS
+from sparring.nets.runtime import INPUT, OUTPUTS
 from sparring.nets.weights import Weights
 
 # Without VNNI, x86 adds pairs of byte products in 16 bits: 2 * 255 * 63 is the most that fits.

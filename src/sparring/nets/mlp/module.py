@@ -1,5 +1,6 @@
 """The policy and value network, for training. `graph` builds the same function for evaluation."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -58,18 +59,26 @@ class Mlp(nn.Module):
             self.stem = nn.Linear(shape.features or shape.inputs, shape.width)
             self.blocks = nn.Sequential(*(Block(shape.width) for _ in range(shape.blocks)))
             self.head = nn.Linear(shape.width, shape.actions + shape.seats)
+            self.after_head = nn.Linear(shape.width, shape.seats) if shape.afterstates else None
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [rows, actions], and values before tanh [rows, seats] from the mover on."""
         outputs = self.head(self._trunk(observations))
         return outputs[:, : self.shape.actions], outputs[:, self.shape.actions :]
 
-    def for_moves(self, observations: Tensor, moves: Tensor) -> tuple[Tensor, Tensor]:
-        """Like `forward`, with the logits of `moves` [rows, count] alone."""
+    def for_moves(self, rows: Mapping[str, Tensor], sparse: bool) -> tuple[Tensor, Tensor]:
+        """See `Model.for_moves`. If `sparse`, the other actions' logits are never computed."""
+        hidden, moves = self._trunk(rows["observation"]), rows["moves"]
         seats = torch.arange(self.shape.seats, device=moves.device) + self.shape.actions
         wanted = torch.cat([moves, seats.expand(len(moves), -1)], dim=1)
-        outputs = picked_outputs(self.head, self._trunk(observations)[:, None], wanted)
-        return outputs[:, : moves.shape[1]], outputs[:, moves.shape[1] :]
+        if sparse:
+            outputs = picked_outputs(self.head, hidden[:, None], wanted)
+        else:
+            outputs = self.head(hidden).gather(1, wanted)
+        logits, values = outputs.split([moves.shape[1], self.shape.seats], dim=1)
+        if self.after_head:
+            values = values.where(rows["legal"][:, :1], self.after_head(hidden))
+        return logits, values
 
     def _trunk(self, observations: Tensor) -> Tensor:
         hidden = (observations - self.centre).mul_(self.gain)

@@ -20,7 +20,7 @@ def exact_evaluator(weights: Weights, seats: int) -> OnnxEvaluator:
 def integer_evaluator(weights: Weights, seats: int, typical: Batch) -> OnnxEvaluator:
     """An int8 evaluator scaled to `typical` positions; the exact one if int8 strays on them.
 
-    Each of those has its `observation`, some `moves`, and which of them are `legal`.
+    Each of those has its `observation`, and which actions are `legal`: of all, or of its `moves`.
     """
     shape, seen = Shape.of(weights, seats), typical.observation
     graph = FloatGraph(weights, shape)
@@ -39,6 +39,8 @@ def integer_evaluator(weights: Weights, seats: int, typical: Batch) -> OnnxEvalu
 
 def _softmax(logits: Array, positions: Batch) -> Array:
     """Over the legal moves, since nothing teaches or reads the others' logits."""
-    logits = np.where(positions.legal, np.take_along_axis(logits, positions.moves, 1), -np.inf)
+    if "moves" in positions:
+        logits = np.take_along_axis(logits, positions.moves, axis=1)
+    logits = np.where(positions.legal, logits, -np.inf)
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)

@@ -1,7 +1,5 @@
 """The sizes of an MLP, which its weights show."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from sparring.nets.weights import Weights
@@ -14,6 +12,7 @@ class Shape(NamedTuple):
     features: int  # the size of the wide first layer; 0 leaves it out
     width: int
     blocks: int
+    afterstates: bool = False  # whether it has a second head of values, for those
 
     @property
     def layers(self) -> list[int]:
@@ -35,4 +34,5 @@ class Shape(NamedTuple):
             features,
             width,
             blocks,
+            "after_head.bias" in weights,
         )

@@ -1,7 +1,5 @@
 """The board that a game's observation shows, and the cells that its actions belong to."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from functools import lru_cache
@@ -61,13 +59,14 @@ def geometry_of(game: Game) -> Geometry | None:
     boards = list(_boards(game))
     if not boards:
         return None
-    if getattr(game, "action_cells", None) is not None:
+    if game.action_cells is not None:
         return _with_kinds(boards[0], np.array(game.action_cells, np.int64))
     typical = survey(rules_of(game)).typical
     typical = typical[:: 1 + len(typical) // _POSITIONS]
     best, best_evidence = (boards[0], np.full(game.mask_size, NO_CELL)), _EVIDENCE
     for sources in boards:
-        for cells in _numberings(*sources.shape[:2], game.mask_size):
+        height, width, _ = sources.shape
+        for cells in _numberings(height, width, game.mask_size):
             # The plainer of two numberings stands, unless the other is clearly better.
             if (evidence := _evidence(typical, sources, cells)) > 1.2 * best_evidence:
                 best, best_evidence = (sources, cells), evidence
@@ -113,7 +112,7 @@ def _numberings(height: int, width: int, actions: int) -> Iterator[Array]:
     orders = [board, board.T, board[::-1], board[::-1].T]
     spreads = [np.tile, np.repeat] if each > 1 else [np.tile]  # by kind first, or by cell
     for order, spread, before in product(orders, spreads, sorted({0, spare})):
-        cells = spread(order.ravel(), each)  # type: ignore[operator]
+        cells = spread(order.ravel(), each)
         yield np.pad(cells, (before, spare - before), constant_values=NO_CELL)
 
 
@@ -121,8 +120,8 @@ def _evidence(typical: Batch, sources: Array, cells: Array) -> float:
     """How well what stands on a cell explains its number of legal moves, for the worst seat."""
     area, planes = math.prod(sources.shape[:2]), sources.shape[2]
     rows, actions = np.nonzero(typical.legal & (cells != NO_CELL))
-    counts = np.bincount(rows * area + cells[actions], minlength=len(typical) * area)
-    counts = counts.reshape(len(typical), area, 1).astype(np.float32)
+    flat = np.bincount(rows * area + cells[actions], minlength=len(typical) * area)
+    counts = flat.reshape(len(typical), area, 1).astype(np.float32)
     shares = []
     for seat in np.unique(typical.mover):
         theirs = typical.mover == seat

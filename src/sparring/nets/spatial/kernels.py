@@ -11,15 +11,14 @@ from typing import Any
 import numpy as np
 
 from sparring.native import Array, lanes
-from sparring.native.jit import inline, paste
+from sparring.native.jit import inline
 from sparring.native.lanes import LANES, LANES_BYTES
 from sparring.native.memory import copy, view
 from sparring.native.products import LARGEST, TILE, convolve_tile
 from sparring.native.requests import REQUEST, plan_type
 from sparring.nets.dense import dense_output
 from sparring.nets.spatial.geometry import NO_CELL
-from sparring.nets.spatial.layout import SUMMARY
-
+from sparring.nets.spatial.parameters import SUMMARY
 
 # A matrix is as `dense_matrix` makes it.
 BLOCK = plan_type(
@@ -60,7 +59,9 @@ def _list_inputs(plan: Any, observation: int, cell: int, offsets: Array, factors
 @inline
 def _add_to_column(target: int, pitch: int, weights: int, size: int, terms: Any) -> None:
     """Three rows of the stem's kernel, which are `size` bytes apart, to as many of the board."""
-    above, level, below = lanes.load(target), lanes.load(target + pitch), lanes.load(target + 2 * pitch)
+    above = lanes.load(target)
+    level = lanes.load(target + pitch)
+    below = lanes.load(target + 2 * pitch)
     offsets, factors = terms
     for term in range(len(offsets)):
         factor, row = lanes.full(factors[term]), weights + offsets[term]
@@ -102,10 +103,12 @@ def _activate_stem(plan: Any, rimmed: int, trunk: int, pool: int) -> np.float32:
 
 
 @inline
-def _convolve(plan: Any, source: int, highest: float, weights: int, scratch: int) -> np.float32:
+def _convolve(
+    plan: Any, source: int, highest: np.float32, weights: int, scratch: int
+) -> np.float32:
     """Into the scratch's sums, as int32. Returns what an input of 1 stands for."""
     channels, rounded, sums = plan.channels, scratch + plan.bytes_at, scratch + plan.sums_at
-    step = np.float32(max(highest, 1e-20) / LARGEST)
+    step = np.float32(max(highest, np.float32(1e-20)) / LARGEST)
     corners, scale = view(plan.corners, plan.area, np.int64), lanes.full(1 / step)
     for first in range(0, channels, LANES):
         inside = rounded + (plan.pitch + 1) * channels + first
@@ -122,7 +125,7 @@ def _convolve(plan: Any, source: int, highest: float, weights: int, scratch: int
 
 
 @inline
-def _activate_inner(plan: Any, sums: int, step: float, steps: int, bias: int) -> np.float32:
+def _activate_inner(plan: Any, sums: int, step: np.float32, steps: int, bias: int) -> np.float32:
     """Scale, bias and ReLU, in place. Returns the highest."""
     size, highest = 4 * plan.channels, lanes.full(0)
     for offset in range(0, size, LANES_BYTES):
@@ -135,7 +138,7 @@ def _activate_inner(plan: Any, sums: int, step: float, steps: int, bias: int) ->
 
 
 @inline
-def _add_to_trunk(plan: Any, block: Any, step: float, scratch: int) -> np.float32:
+def _add_to_trunk(plan: Any, block: Any, step: np.float32, scratch: int) -> np.float32:
     """The outer convolution's sums, and then ReLU. Renews the pool, and returns the highest."""
     trunk, sums = scratch + plan.trunk_at, scratch + plan.sums_at
     size, highest = 4 * plan.channels, lanes.full(0)
@@ -152,7 +155,7 @@ def _add_to_trunk(plan: Any, block: Any, step: float, scratch: int) -> np.float3
 
 
 @inline
-def _run_block(plan: Any, block: Any, highest: float, scratch: int) -> np.float32:
+def _run_block(plan: Any, block: Any, highest: np.float32, scratch: int) -> np.float32:
     sums, bias = scratch + plan.sums_at, view(scratch + plan.spare_at, plan.channels, np.float32)
     for channel in range(plan.channels):
         bias[channel] = dense_output(block.pooled, channel, scratch + plan.pool_at, plan.channels)
@@ -170,10 +173,12 @@ def _answer(plan: Any, request: Any) -> None:
     for unit in range(units):
         active = dense_output(plan.summary, unit, scratch + plan.pool_at, channels)
         summary[unit] = np.float32(0) if active < 0 else active  # NaN stays NaN
-    values, logits = view(request.values, plan.seats, np.float32), view(request.logits, request.count, np.float32)
+    values = view(request.values, plan.seats, np.float32)
     for seat in range(plan.seats):
         values[seat] = math.tanh(dense_output(plan.head, plan.loose + seat, summary_at, units))
-    cells, kinds = view(plan.cells, plan.actions, np.int64), view(plan.kinds, plan.actions, np.int64)
+    logits = view(request.logits, request.count, np.float32)
+    cells = view(plan.cells, plan.actions, np.int64)
+    kinds = view(plan.kinds, plan.actions, np.int64)
     for index, action in enumerate(view(request.actions, request.count, np.int32)):
         if cells[action] == NO_CELL:
             logits[index] = dense_output(plan.head, kinds[action], summary_at, units)

@@ -1,24 +1,21 @@
 """The convolutional network's weights, laid out for `kernels`."""
 
+import math
 from functools import cache
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
+from sparring.errors import SparringError
 from sparring.native import Array
 from sparring.native.jit import callable_by_address
 from sparring.native.lanes import LANES
-from sparring.native.products import LARGEST, QUAD, TILE
+from sparring.native.products import LARGEST, LARGEST_SUM, QUAD, TILE
 from sparring.native.requests import CompiledNetwork
 from sparring.nets.dense import dense_matrix
 from sparring.nets.spatial.kernels import BLOCK, PLAN, evaluate
-from sparring.nets.spatial.layout import SUMMARY, block_names, geometry_in, pooling_factor
+from sparring.nets.spatial.parameters import SUMMARY, block_names, geometry_in, pooling_factor
 from sparring.nets.weights import Weights
-
-# Of an output's weights. AVX2 adds up a sixth of its products in 16 bits, which is then seven
-# deviations of that sum, even where inputs are typically a third of the largest.
-_LARGEST_NORM = 280
 
 _compiled = cache(lambda: callable_by_address(evaluate))
 
@@ -28,20 +25,24 @@ class PackedSpatial(CompiledNetwork):
 
     def __init__(self, weights: Weights, observation_size: int, seats: int) -> None:
         super().__init__(weights, observation_size, seats)
+        # Rounding to int8 would hide them.
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise SparringError("The network's weights hold NaN or infinity.")
         self._weights = weights
         geometry, (height, width, channels) = geometry_in(weights), weights["places"].shape
         rimmed = np.arange((height + 2) * (width + 2)).reshape(height + 2, width + 2)
         corners = np.pad(rimmed[:-2, :-2].ravel(), (0, -geometry.area % TILE))
         stem = weights["stem.weight"] * weights["gain"][:, None, None]
         blocks = [self._block(name, geometry.area) for name in block_names(weights)]
-        scratch = {
+        scratch = {  # bytes for each channel
             "trunk_at": 4 * geometry.area,
             "sums_at": 4 * max(rimmed.size, len(corners)),
             "pool_at": 4,
-            "spare_at": max(4 * SUMMARY, -(-stem.shape[1] // 4) * 4),  # or the list of inputs
+            "spare_at": 4 * max(SUMMARY, math.ceil(stem.shape[1] / 4)),  # or a cell's inputs
             "bytes_at": rimmed.size,
-        }  # bytes for each channel
-        *starts, self.scratch_bytes = accumulate((channels * n for n in scratch.values()), initial=0)
+        }
+        sizes = (channels * size for size in scratch.values())
+        *starts, self.scratch_bytes = accumulate(sizes, initial=0)
         fields = dict(
             zip(scratch, starts, strict=True),
             area=geometry.area,
@@ -81,8 +82,17 @@ class PackedSpatial(CompiledNetwork):
 
 
 def _quantized(kernel: Array) -> tuple[Array, Array]:
-    """[outputs, inputs, 3, 3] in the order of `BLOCK`, and the step of each output's weights."""
-    rows = kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1)
-    steps = np.maximum(abs(rows).max(axis=1) / LARGEST, np.linalg.norm(rows, axis=1) / _LARGEST_NORM)
-    rounded = np.rint(np.nan_to_num(rows / steps[:, None].clip(min=1e-20)))
-    return rounded.reshape(len(kernel) // LANES, LANES, -1, QUAD).swapaxes(1, 2), steps
+    """[outputs, inputs, 3, 3] in the order of `BLOCK`, and the step of each output's weights.
+
+    The steps are so coarse that no input can make a sum overflow.
+    """
+    outputs = len(kernel)
+    rows = kernel.transpose(0, 2, 3, 1).reshape(outputs, 3, -1, 2, 2)  # row, quad, half, pair
+    steps = abs(rows).max(axis=(1, 2, 3, 4), keepdims=True).clip(min=1e-20) / LARGEST
+    while True:
+        rounded = np.rint(rows / steps)
+        signed = np.stack([rounded, -rounded]).clip(min=0)
+        excess = LARGEST * signed.sum(axis=(3, 5)).max(axis=(0, 2, 3)) / LARGEST_SUM
+        if excess.max() <= 1:
+            return rounded.reshape(-1, LANES, rows[0].size // QUAD, QUAD).swapaxes(1, 2), steps
+        steps[excess > 1] *= 1.01 * excess[excess > 1, None, None, None, None]

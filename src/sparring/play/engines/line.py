@@ -1,7 +1,5 @@
 """A game so far, as an engine is told it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,6 +1,5 @@
-"""The convolutional network, for training. `direct` and `graph` compute the same function."""
+"""The convolutional network, for training. `kernels` and `portable` compute the same function."""
 
-import os
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -9,11 +8,10 @@ from torch.nn import functional
 from sparring.machine import has_bfloat16
 from sparring.native import Array
 from sparring.nets.spatial.geometry import NO_CELL, Geometry
-from sparring.nets.spatial.layout import SUMMARY, pooling_factor
+from sparring.nets.spatial.parameters import SUMMARY, pooling_factor
 from sparring.nets.tensors import picked_outputs, seeded
 
-from sparring.search.tree import X
-_FORESIGHT = X("fs",3.0)  # the weight of each plane's mean loss, beside the policy's
+_FORESIGHT = 3.0  # the weight of each plane's mean loss, beside the policy's
 _MANY_KINDS = 32  # beyond which a head for every kind on every cell costs more than picking
 
 
@@ -63,7 +61,7 @@ class SpatialNetwork(nn.Module):
             self.summary = nn.Linear(channels, SUMMARY * channels)
             self.head = nn.Linear(SUMMARY * channels, geometry.loose_count + seats)
             self.later_head = nn.Linear(channels, planes)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [rows, actions], and values before tanh [rows, seats] from the mover on."""

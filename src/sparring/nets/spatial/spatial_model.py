@@ -1,8 +1,7 @@
 """The convolutional network as a `Model`. It loads each library only when that is wanted."""
 
-from __future__ import annotations
-
 import math
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,8 +13,8 @@ from sparring.native.lanes import LANES
 from sparring.nets.model import BatchNetwork, Cost, Model, Size
 from sparring.nets.runtime import OnnxEvaluator
 from sparring.nets.spatial.geometry import MAX_PLANES, Geometry, geometry_of
-from sparring.nets.spatial.layout import block_names, geometry_in, weight_shapes
 from sparring.nets.spatial.packed import PackedSpatial
+from sparring.nets.spatial.parameters import block_names, geometry_in, weight_shapes
 from sparring.nets.weights import Weights
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
@@ -32,7 +31,7 @@ class SpatialModel(Model):
     has_foresight = True
 
     def __init__(self, game: Game, size: Size) -> None:
-        super().__init__(game, size._replace(features=0))
+        super().__init__(game, Size(0, size.width, size.blocks))
         if size.width % LANES:
             raise SparringError(f"The spatial network's width is a multiple of {LANES}.")
 
@@ -73,16 +72,16 @@ class SpatialModel(Model):
         return Cost(sum(size for _, size in sizes), area * on_each_cell, area * activations)
 
     def new_module(self, seed: int, near_uniform: bool = False) -> nn.Module:
-        from sparring.nets.spatial.module import SpatialNetwork
+        from sparring.nets.spatial.convolutions import SpatialNetwork
 
-        module = SpatialNetwork(self.geometry, self.game.seats, *self.size[1:], seed)
+        module = SpatialNetwork(
+            self.geometry, self.game.seats, self.size.width, self.size.blocks, seed
+        )
         module.standardise(survey(rules_of(self.game)).observations)
         return module
 
-    def for_moves(
-        self, module: Any, observations: Tensor, moves: Tensor, later: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        return module.for_moves(observations, moves, later)
+    def for_moves(self, module: Any, rows: Mapping[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        return module.for_moves(rows["observation"], rows["moves"], rows["later"])
 
     def precisions(self, in_process: bool) -> tuple[str, ...]:
         return "int8", "fp32"
@@ -101,10 +100,10 @@ class SpatialModel(Model):
         return False
 
     def export(self, weights: Weights) -> ModelProto:
-        from sparring.nets.spatial.graph import SpatialGraph
+        from sparring.nets.spatial.portable import SpatialGraph
 
         return SpatialGraph(weights, self.game.observation_shape, self.game.seats).model()
 
     @property
     def _shapes(self) -> dict[str, tuple[int, ...]]:
-        return weight_shapes(self.geometry, self.game.seats, *self.size[1:])
+        return weight_shapes(self.geometry, self.game.seats, self.size.width, self.size.blocks)

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from sparring.native import Array
-from sparring.nets.graphs import GraphBuilder
+from sparring.nets.building import GraphBuilder
 from sparring.nets.runtime import INPUT, OUTPUTS
 from sparring.nets.spatial.geometry import NO_CELL
-from sparring.nets.spatial.layout import block_names, geometry_in, pooling_factor
+from sparring.nets.spatial.parameters import block_names, geometry_in, pooling_factor
 from sparring.nets.weights import Weights
 
 
