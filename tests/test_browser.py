@@ -205,7 +205,8 @@ def test_armada_odds_and_advice_on_a_phone_and_by_a_shared_link(page):
         page.goto(page.locator("#link").input_value())
 
     page.get_by_text("After an evade's reroll").click()
-    with page.expect_request("**/advice") as asked:
+    # The questions that the reload and the click raised may still be on their way.
+    with page.expect_request(lambda sent: '"spent":"' in (sent.post_data or "")) as asked:
         page.get_by_role("group", name="Already spent").get_by_label("Redirect").first.check()
     question = asked.value.post_data_json
     assert question["spent"] == "redirect"

@@ -235,7 +235,7 @@ def test_imitation_learns_points_beyond_those_of_random_play(ladder, tmp_path):
     agent = train(game, out=tmp_path / "run", settings=settings, start_from=file, quiet=True).agent(
         0
     )
-    assert agent.results.high == 4096
+    assert agent.results[:2] == (1, 4096)
     assert agent.analyze("123").move == "1"
 
 

@@ -17,6 +17,7 @@ from sparring.play.examples import has_result
 from sparring.play.network import player_of
 from sparring.play.player import Player
 from sparring.rules.compiled import rules_of
+from sparring.rules.results import WIN_OR_LOSE, ResultRange
 from sparring.rules.sequencing import unsequenced
 from sparring.rules.survey import survey
 from sparring.runs.checkpoint import NETWORK, Stored, stored_weights
@@ -49,9 +50,9 @@ class GameLearner[SomeSettings: GameSettings](Learner[SomeSettings]):
         """Every seat's result in a game that reaches `max_length`, by the games so far."""
         return self.seen.widened(self.networks.results).cut_short
 
-    def note_results(self, finished: Array) -> None:
+    def note_results(self, finished: Array, searched: ResultRange = WIN_OR_LOSE) -> None:
         """Widen the networks' range by those, [games, seats], of games that were played out."""
-        self.seen = self.seen.widened(self.networks.results).including(finished)
+        self.seen = self.seen.widened(self.networks.results).including(finished).widened(searched)
         self.networks.results = self.networks.results.union(self.seen.results)
 
     def new_networks(self) -> SeatNetworks:
@@ -76,7 +77,8 @@ class GameLearner[SomeSettings: GameSettings](Learner[SomeSettings]):
         self.evaluation.warm_up(self.player())
 
     def begin(self) -> None:
-        self.networks.results = self.networks.results._replace(running=False)  # if it is a start's
+        # Imitation teaches whole results, whatever a network that it starts from stood for.
+        self.networks.results = self.networks.results._replace(running=False)
         if self.examples:
             self.monitor.note(f"Learning from {len(self.examples):,} recorded moves first.")
             self.note_results(self.examples.result[has_result(self.examples.result)])

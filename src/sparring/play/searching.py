@@ -15,7 +15,6 @@ from sparring.rules.results import WIN_OR_LOSE, ResultRange
 from sparring.rules.sequencing import sequenced
 from sparring.search import Evaluator, require_searchable, search, tuning_for
 
-_AFTERSTATE_SHARPNESS = 0.4
 _POSITIONS_A_TASK = 128  # enough to fill the network's batch
 
 
@@ -41,9 +40,9 @@ class SearchPlayer(Player):
         if len(self.game.parts) > 1:
             return PartsPlayer(self.game, replace(self, game=sequenced(self.game))).decide(roots)
         rules, threads = rules_of(self.game), thread_count(self.threads)
-        tuning = tuning_for(rules, self.simulations if self.evaluator else 0, self.results)
-        if getattr(self.evaluator, "judges_afterstates", False):  # far better than it picks moves
-            tuning = tuning._replace(sharpness=_AFTERSTATE_SHARPNESS)
+        afterstates = getattr(self.evaluator, "judges_afterstates", False)
+        guided = self.simulations if self.evaluator else 0
+        tuning = tuning_for(rules, guided, self.results, afterstates)
 
         def work(piece: Batch) -> Batch:
             return search(rules, self.evaluator, piece, self.simulations, tuning)

@@ -34,6 +34,7 @@ from sparring.search.tree import (
 MAX_SIMULATIONS = 10_000_000
 _AMPLE_VISITS = 30
 _FINEST_POINTS = 0.001
+_AFTERSTATE_SHARPNESS = 0.4
 _CACHE_BYTES = 8 << 20
 # `search` takes as many positions at a time as fit: to fill batches, or else the processor's cache.
 _BATCHING_BYTES, _DIRECT_BYTES = 64 << 20, 1 << 20
@@ -130,8 +131,10 @@ class Searcher:
         self.forest = forest._replace(**doubled)
 
 
-def tuning_for(rules: Rules, simulations: int = 0, results: ResultRange = WIN_OR_LOSE) -> Tuning:
-    """For a search with a network, of so many simulations. `results` is the network's range."""
+def tuning_for(
+    rules: Rules, simulations: int = 0, results: ResultRange = WIN_OR_LOSE, afterstates: bool = False
+) -> Tuning:
+    """For a search of so many simulations, with a network of that range which may judge those."""
     typical = survey(rules)
     # Looking ahead costs a step for every move, and pays where games are short and narrow.
     tuning = Tuning(lookahead=typical.length * typical.branching < 250)
@@ -140,8 +143,10 @@ def tuning_for(rules: Rules, simulations: int = 0, results: ResultRange = WIN_OR
     if results.is_points:
         tuning = tuning._replace(finest=_FINEST_POINTS)
     # With simulations to spare for every move, it pays to doubt the network's priors.
-    ample = simulations >= _AMPLE_VISITS * typical.branching
-    return tuning._replace(first_play_urgency=0.0, sharpness=0.7) if ample else tuning
+    if simulations >= _AMPLE_VISITS * typical.branching:
+        tuning = tuning._replace(first_play_urgency=0.0, sharpness=0.7)
+    # Such a network judges positions far better than it picks moves.
+    return tuning._replace(sharpness=_AFTERSTATE_SHARPNESS) if afterstates else tuning
 
 
 def require_searchable(game: Game, simulations: int = 0) -> None:

@@ -61,7 +61,7 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
         self._teach(self.networks)
         buffer = ReplayBuffer(settings.window, seed=settings.seed)
         self.window = ReplayWindow(self.rules, buffer, model.has_foresight)
-        self.games = GamesInFlight(self.rules, 0, settings.seed)
+        self.games = GamesInFlight(self.rules, 0, settings.seed, self.note_results)
         self._share_cores()
         self._fresh = Batch()  # examples that have yet to be merged into the window
         self._seconds_a_move = math.inf
@@ -128,8 +128,6 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
             self._fresh, counts = self.games.play(*job, study, self._idle_workers)
         else:
             self._fresh, counts = self.games.play(*job)
-        self.seen = self.games.seen
-        self.networks.results = self.networks.results.union(self.seen.results)
         progress.games += counts["games"]
         progress.positions += counts["positions"]
         self.seconds["self_play"] = counts["seconds"] / self.workers.size
@@ -219,7 +217,8 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
 
     def _loss(self, rows: Batch) -> tuple[Tensor, float, float]:
         batch = self.window.batch(rows)
-        tensors = {name: torch.from_numpy(rows).to(self.device) for name, rows in batch.items()}
+        inputs = batch.keys() - {"policy", "value"}  # the targets are used on the CPU
+        tensors = {name: torch.from_numpy(batch[name]).to(self.device) for name in inputs}
         logits, values, further = self.networks.model.for_moves(self.networks.seats[0], tensors)
         targets = self.networks.results.to_values(batch.value).clip(-1, 1)
         policy = policy_loss(logits.cpu(), batch.legal, batch.policy)

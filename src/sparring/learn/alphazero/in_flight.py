@@ -21,18 +21,25 @@ from sparring.learn.alphazero.selfplay import (
 from sparring.learn.workers import WorkerPool
 from sparring.play.deadlines import Deadline
 from sparring.rules.compiled import Rules
-from sparring.rules.survey import survey
+from sparring.rules.results import ResultRange
+from sparring.native import Array
 from sparring.search import Evaluator, Tuning
 
 
 class GamesInFlight:
     """The games in flight. They outlast an iteration, and any number of workers can play them."""
 
-    def __init__(self, rules: Rules, slots: int, seed: int) -> None:
-        self.rules, self._seed = rules, seed
+    def __init__(
+        self,
+        rules: Rules,
+        slots: int,
+        seed: int,
+        on_results: Callable[[Array, ResultRange], None] = lambda finished, searched: None,
+    ) -> None:
+        """`on_results` is told those of the games that end, and the range that searches meet."""
+        self.rules, self._seed, self._on_results = rules, seed, on_results
         self.slots = new_slots(rules, slots, seed)
         self.pending = new_log(rules, 0)
-        self.seen = survey(rules).seen  # and then in these games and their searches
         self._rounds = 0
 
     def __len__(self) -> int:
@@ -112,6 +119,6 @@ class GamesInFlight:
                 pending.append(Batch({**rollout.pending, "slot": rollout.pending.slot + start}))
                 examples.append(rollout.examples)
                 counts.update(rollout.counts)
-                self.seen = self.seen.including(rollout.finished).widened(rollout.results)
+                self._on_results(rollout.finished, rollout.results)
         self.pending = joined([self.pending[waited[self.pending.slot]], *pending])
         return joined(examples), counts
