@@ -13,28 +13,32 @@ if TYPE_CHECKING:
     from sparring.learn.agent import Agent
     from sparring.learn.arena import match, record
     from sparring.learn.preflight import check
-    from sparring.rules import CHANCE, DEAL, Game, Grid, Part, Position
+    from sparring.rules import CHANCE, DEAL, EVERYONE, Game, Grid, Part, Position, Secrets
     from sparring.rules.playouts import playouts
     from sparring.runs.export import export
-    from sparring.terminal.front import train
+    from sparring.terminal.front import exploit, solve, train
 
 # Without GymEnv and GymVectorEnv, so that `from sparring import *` needs no extra.
 __all__ = [
     "CHANCE",
     "DEAL",
+    "EVERYONE",
     "Agent",
     "Env",
     "Game",
     "Grid",
     "Part",
     "Position",
+    "Secrets",
     "SparringError",
     "check",
+    "exploit",
     "export",
     "load_game",
     "match",
     "playouts",
     "record",
+    "solve",
     "square_symmetries",
     "train",
 ]
@@ -47,11 +51,13 @@ _HOMES = {
     "GymVectorEnv": "apps.gym",
     "SparringError": "errors",
     "check": "learn.preflight",
+    "exploit": "terminal.front",
     "export": "runs.export",
     "load_game": "games.loading",
     "match": "learn.arena",
     "playouts": "rules.playouts",
     "record": "learn.arena",
+    "solve": "terminal.front",
     "square_symmetries": "games.squares",
     "train": "terminal.front",
 }

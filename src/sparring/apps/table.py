@@ -1,6 +1,5 @@
 """A game between a person and an agent, for the terminal and the browser alike."""
 
-import secrets
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -10,13 +9,14 @@ import numpy as np
 from sparring.apps.pdn import GAME_TYPES, game_text, read_text, review
 from sparring.errors import SparringError
 from sparring.learn.agent import Agent
-from sparring.native.streams import new_streams
 from sparring.play.matches import known_results
+from sparring.play.player import seeded_stream
 from sparring.play.recorder import has_writer, starts_with_a_game, write_record
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
 from sparring.rules.results import points_text
 from sparring.rules.survey import cut_short_result, survey
+from sparring.rules.telling import is_told
 
 
 class Turn(NamedTuple):
@@ -28,13 +28,15 @@ class Turn(NamedTuple):
 class Table:
     """The person has `seat`, and the agent has all the others."""
 
-    def __init__(self, agent: Agent, seat: int) -> None:
+    def __init__(self, agent: Agent, seat: int, seed: int | None = None) -> None:
+        """A `seed` repeats the luck, and what the agent draws from its mixture."""
         self.agent, self.game, self.seat = agent, agent.game, seat
         if not 0 <= seat < self.game.seats:
             last = self.game.seats - 1
             raise SparringError(f"{self.game.name} has seats 0 to {last}, not {seat}.")
         self.turns: list[Turn] = []
-        self._start, self._dice = Position.read(self.game), new_streams(1, secrets.randbits(64))
+        self._start = Position.read(self.game)
+        self._dice, self._mixing = seeded_stream(seed, 0), seeded_stream(seed, 1)
 
     @property
     def position(self) -> Position:
@@ -64,6 +66,13 @@ class Table:
     def is_points(self) -> bool:
         return known_results(self.game, [self.agent]).including(np.array(self.scores)).is_points
 
+    def is_told(self, number: int) -> bool:
+        """Whether, by now, the person may know the move of that turn."""
+        before = self.turns[number - 1].position if number else self._start
+        # A simultaneous turn is over within so many more.
+        later = [turn.position for turn in self.turns[number : number + self.game.seats]]
+        return is_told(self.seat, [before, *later, self.position])
+
     def play(self, move: str) -> None:
         """Make the person's move."""
         if self.is_waiting:
@@ -79,7 +88,7 @@ class Table:
             [outcome] = rules_of(self.game).random_actions(position.state[None], self._dice)
             move, after = position.text_of(int(outcome)), position.after(outcome)
         else:
-            move = self.agent.move(position)
+            move = self.agent.move(position, self._mixing)
             after = position.play(move)
         self.turns.append(Turn(position.mover, move, after))
         return self.turns[-1]

@@ -15,12 +15,14 @@ from sparring.envs.batched import require_room
 from sparring.errors import SparringError
 from sparring.learn.agent import AgentLike, find_player
 from sparring.native import Array
-from sparring.play.player import Player
+from sparring.play.engines.outside import EnginePlayer
+from sparring.play.player import Player, position_in
 from sparring.play.rollouts import play_games
 from sparring.play.seating import Seating
 from sparring.rules import Game, Position
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules, rules_of
+from sparring.rules.histories import note_actions
 from sparring.rules.packing import Portable
 from sparring.rules.survey import cut_short_result
 
@@ -36,7 +38,7 @@ class _Opponent:
     def __init__(self, game: Portable, agent: AgentLike, threads: int | None) -> None:
         self._game, self._agent, self._threads = game, agent, threads
         self.player: Player = find_player(game.game, agent, threads)
-        if self.player.needs_history:
+        if isinstance(self.player, EnginePlayer):
             raise SparringError(f"{agent} needs the moves so far, so it plays only in matches.")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -85,6 +87,8 @@ class Versus:
             seating=np.zeros((games, game.seats), np.int64),
             opening=np.zeros((games, 0), np.int64),
         )
+        if game.hidden or any(opponent.player.needs_history for opponent in self._opponents):
+            self._games.history = np.zeros((games, 0), np.int64)
         self._turns: Batch | None = None  # from `Rules.inspect`, once the games have started
 
     @property
@@ -121,8 +125,7 @@ class Versus:
 
     def position(self, row: int) -> Position:
         self._started_turns()
-        ply = int(self._games.ply[row])
-        return Position(self.game, self._games.state[row].copy(), ply, ply)
+        return position_in(self.game, self._games, row)
 
     def restart(self, which: Array, rngs: Sequence[np.random.Generator]) -> None:
         """Start the games in a mask again. Each takes all its randomness from its own generator."""
@@ -134,6 +137,7 @@ class Versus:
         """Play checked actions. A game that is over starts again instead."""
         games, over = Batch.cat([self._games]), self.over
         games.state[~over] = self.rules.step(games.state[~over], actions[~over])
+        note_actions(games, np.flatnonzero(~over), actions[~over])
         games.ply[~over] += 1
         self._advance(games, over, rngs)
 
@@ -168,7 +172,7 @@ class Versus:
         """On to the learner's turn or the end, in place. Returns `inspect` and `cut_short`."""
         seating = Seating(self.game, [opponent.player for opponent in self._opponents])
         paused = play_games(self.rules, seating.decide, games, pause_at=games.seat)
-        for name in ("state", "ply", "dice", "stream"):
+        for name in paused.keys() & games.keys():
             games[name] = paused[name]
         turns = Batch(self.rules.inspect(games.state, games.ply), cut_short=paused.cut_short)
         if turns.cut_short.any():  # not as `paused` has it, which depends on the other games

@@ -28,6 +28,8 @@ app = typer.Typer(
 )
 for command in (
     learning.train,
+    learning.solve,
+    learning.exploit,
     agents.play,
     agents.analyze,
     agents.match,

@@ -35,6 +35,9 @@ def play(
             metavar="FILE", help="Add the game to this file; checkers as PDN, Go to an .sgf as SGF."
         ),
     ] = None,
+    seed: Annotated[
+        int | None, Option(help="Repeats the luck, and the agent's mixed moves.")
+    ] = None,
     rules: RulesFile = None,
     threads: Threads = None,
 ) -> None:
@@ -46,7 +49,7 @@ def play(
     with announcing_compilation():
         with Display():
             agent = Agent.load(run, simulations, rules)
-        play_against(agent, seat, save)
+        play_against(agent, seat, save, seed)
 
 
 def analyze(

@@ -1,6 +1,7 @@
 """The commands about a game's rules."""
 
 from dataclasses import asdict
+from textwrap import shorten
 from typing import Annotated
 
 from typer import Argument, Option
@@ -86,4 +87,8 @@ def check(
         )
     if untested := ", ".join(map(str, report.untested_symmetries)):
         summary += f"\nThese symmetries could not be tested from the start position: {untested}."
+    for rule, seat, lines in report.lapses:
+        first, second = (repr(shorten(line, 200)) for line in lines)
+        summary += f"\n`{rule}` forgets what seat {seat} has seen: it is the same after {first} as after {second}."
+        summary += " A network is given a memory of earlier turns." * (rule == "observe")
     show(as_json, asdict(report), summary)

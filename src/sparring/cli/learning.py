@@ -1,4 +1,4 @@
-"""`sparring train`."""
+"""`sparring train`, `solve` and `exploit`."""
 
 import sys
 from pathlib import Path
@@ -11,6 +11,8 @@ from sparring.cli.shared import (
     Assignments,
     GameName,
     Minutes,
+    RulesFile,
+    RunFolder,
     Seed,
     Threads,
     parse,
@@ -72,3 +74,62 @@ def train(
         f"{result.games:,} games and {result.positions:,} positions in {result.seconds:.0f} s; "
         f"{describe_evaluation(result.evaluation)}{advice if result.games else ''}",
     )
+
+
+def solve(
+    game: GameName,
+    out: Annotated[Path | None, Option(metavar="RUN", help="[default: runs/GAME]")] = None,
+    minutes: Annotated[
+        float | None, Option(help="The most that it may take.  [default: 5]")
+    ] = None,
+    threads: Threads = None,
+    assignments: Assignments = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find an equilibrium of a small game of two opposed seats, as a run like any other."""
+    from sparring.terminal.display import Display
+
+    with Display():
+        from sparring.learn.training import Interrupted
+        from sparring.terminal import front
+    try:
+        result = front.solve(game, out, minutes=minutes, settings=parse(assignments))
+    except Interrupted as interruption:
+        result = interruption.training
+        print(interruption, file=sys.stderr)
+    exploitability, value = result.evaluation["exploitability"], result.evaluation["value"]
+    record = {"exploitability": exploitability, "value": value, "exact": True}
+    show(
+        as_json,
+        record | {"run": str(result.run), "positions": result.positions, "seconds": result.seconds},
+        f"{result.positions:,} positions in {result.seconds:.2f} s. Exploitability "
+        f"{exploitability:.3g}; seat 0 expects {value:+.6g}.\n"
+        f"To play it: {program()} play {quoted(result.run)}",
+    )
+
+
+def exploit(
+    run: RunFolder,
+    minutes: Annotated[
+        float, Option(help="To train a response, if the game is too large for an exact answer.")
+    ] = 1,
+    seed: int = 0,
+    rules: RulesFile = None,
+    threads: Threads = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say how much a best response gains against a run's agent."""
+    from sparring.terminal.display import Display
+
+    with Display():
+        from sparring.terminal import front
+    found = front.exploit(run, minutes, rules, seed=seed)
+    amount = f"{found.exploitability:.4g}, exactly"
+    if found.interval:
+        low, high = found.interval
+        amount = (
+            f"at least {found.exploitability:.3g} ({low:.3g} to {high:.3g}), by a trained response"
+        )
+    gains = ", ".join(f"{gain:.4g}" for gain in found.gains)
+    text = f"Exploitability {amount}.\nGains by seat: {gains}. Seat 0 expects {found.value:+.6g}."
+    show(as_json, found._asdict(), text)

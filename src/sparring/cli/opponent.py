@@ -10,15 +10,17 @@ from sparring.apps.table import Table, holds_games
 from sparring.errors import SparringError
 from sparring.learn.agent import Agent
 from sparring.play.analysis import Analysis
-from sparring.rules import CHANCE, Position
+from sparring.rules import DEAL
 from sparring.terminal.display import Display
 
 _MOST_LISTED = 20
 _HELP = "Type a move, or hint, undo or quit."
 
 
-def play_against(agent: Agent, seat: int, save: Path | None = None) -> None:
-    table = Table(agent, seat)
+def play_against(
+    agent: Agent, seat: int, save: Path | None = None, seed: int | None = None
+) -> None:
+    table = Table(agent, seat, seed)
     if save and save.expanduser().is_file() and not holds_games(agent.game, save.expanduser()):
         raise SparringError(
             f"{save} holds something other than games of {agent.game.name}. Choose another --save."
@@ -41,33 +43,47 @@ def describe_analysis(analysis: Analysis) -> str:
 def _play(table: Table) -> None:
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     console.print(f"You have seat {table.seat} in {table.game.name}. {_HELP}")
+    untold: list[int] = []  # the turns of others that the person has yet to hear of
     while not table.position.over:
         if table.is_waiting:
+            untold.append(len(table.turns))
             _advance(console, table)
         elif not _take_turn(console, table):
             return
-    console.print(_drawing(table.position))
+        untold = _tell(console, table, untold)
+    console.print(_drawing(table))
     console.print(table.result())
 
 
 def _advance(console: Console, table: Table) -> None:
     with Display():
-        mover, move, position = table.advance()
-    if table.game.hidden:  # only the drawing knows what may be shown
-        return
-    if mover >= 0:
-        console.print(f"Seat {mover} plays {move}.")
-    elif mover == CHANCE:
-        console.print(f"Chance gives {move}.")
-    elif table.is_waiting:  # otherwise the deal is about to be drawn
-        console.print(_drawing(position))
+        mover = table.advance().mover
+    if mover == DEAL and table.is_waiting and not table.game.hidden:  # or it is about to be drawn
+        console.print(_drawing(table))
+
+
+def _tell(console: Console, table: Table, untold: list[int]) -> list[int]:
+    """Print those of these turns that the person may now know. Returns those that may yet be."""
+    secrets, recent = table.game.secrets, len(table.turns) - table.game.seats
+    if table.game.hidden and not secrets:  # only the drawing knows what may be shown
+        return []
+    waiting = []
+    for number in untold:
+        if not recent <= number < len(table.turns):
+            continue
+        mover, move, _ = table.turns[number]
+        if table.is_told(number):
+            console.print(f"Seat {mover} plays {move}." if mover >= 0 else f"Chance gives {move}.")
+        elif secrets and secrets.simultaneous:
+            waiting.append(number)
+    return waiting
 
 
 def _take_turn(console: Console, table: Table) -> bool:
     """Ask until the person moves or takes a move back. False if they leave."""
     position = table.position
     listed = position.moves if position.listed else ()
-    console.print(_drawing(position))
+    console.print(_drawing(table))
     if position.game.move_text and 0 < len(listed) <= _MOST_LISTED:
         console.print(f"You can play: {', '.join(listed)}")
     while True:
@@ -93,8 +109,8 @@ def _take_turn(console: Console, table: Table) -> bool:
             console.print(f"{error} {_HELP}")
 
 
-def _drawing(position: Position) -> Text:
-    drawing = Text(f"\n{position}\n")
-    for mark, style in position.game.colours.items():
+def _drawing(table: Table) -> Text:
+    drawing = Text(f"\n{table.position.drawing(table.seat)}\n")
+    for mark, style in table.game.colours.items():
         drawing.highlight_words([mark], style)
     return drawing

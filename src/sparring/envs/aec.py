@@ -37,7 +37,7 @@ class PettingZooEnv(AECEnv):  # type: ignore[misc]
         # Machine code belongs to one process, and the position holds the game too.
         state: dict[str, Any] = vars(self) | {"game": Portable(self.game), "_rules": None}
         if position := state.get("position"):  # from the first `reset` on
-            state["position"] = position.state, position.ply, position.played
+            state["position"] = position.state, position.ply, position.played, position.history
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:

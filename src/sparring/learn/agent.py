@@ -7,14 +7,17 @@ from pathlib import Path
 from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.games.loading import as_game, load_function
-from sparring.play.analysis import Analysis, analyze_all
+from sparring.native import Array
+from sparring.play.analysis import Analysis, analyze_all, choose_move
 from sparring.play.bots import Bot, BotPlayer
 from sparring.play.engines.command import is_engine_name
 from sparring.play.engines.outside import EnginePlayer
-from sparring.play.network import NetworkPlayer, player_of
-from sparring.play.player import Player, RandomPlayer, as_player
+from sparring.play.inferring import InferringPlayer
+from sparring.play.player import Player, RandomPlayer, as_player, seeded_stream
+from sparring.play.sampling import as_played
 from sparring.play.scripted import ScriptedPlayer
 from sparring.play.searching import SearchPlayer
+from sparring.play.trained import player_of
 from sparring.rules import Game, Position
 from sparring.rules.reading import read_all
 from sparring.runs.folder import Run, find_network
@@ -24,26 +27,33 @@ __all__ = ["SIMULATIONS", "Agent", "AgentLike", "Player", "find_player"]
 
 SIMULATIONS = 600
 _ENGINES = ("gtp:COMMAND", "uci:COMMAND")
+_Searching = SearchPlayer | InferringPlayer
 type AgentLike = Player | Bot | str | Path
 
 
 class Agent(Player):
-    """Chooses moves by tree search, guided by a network or, without one, by random games.
+    """Chooses moves by search, guided by a network or, without one, by random games.
 
     In place of an evaluator it may be given a player that judges positions, and speaks for that.
+    Where something is hidden it draws its moves from its policy, and a `seed` repeats them.
     """
 
     def __init__(
         self,
         game: Game | str | Path,
-        evaluator: Evaluator | SearchPlayer | NetworkPlayer | None = None,
+        evaluator: Evaluator | Player | None = None,
         simulations: int = SIMULATIONS,
         threads: int | None = None,
+        seed: int | None = None,
     ) -> None:
-        self.game = as_game(game)
-        if not isinstance(evaluator, SearchPlayer | NetworkPlayer):
-            evaluator = SearchPlayer(self.game, evaluator, simulations, threads)
+        self.game = game = as_game(game)
+        if evaluator is None and game.hidden:
+            evaluator = InferringPlayer(game, None, simulations, threads)
+        elif not isinstance(evaluator, Player):
+            evaluator = SearchPlayer(game, evaluator, simulations, threads)
         self.player, self.results = evaluator, evaluator.results
+        self._playing = as_played(game, evaluator)
+        self._seed, self._stream = seed, seeded_stream(seed)
 
     @staticmethod
     def load(
@@ -51,6 +61,7 @@ class Agent(Player):
         simulations: int = SIMULATIONS,
         game: Game | str | Path | None = None,
         threads: int | None = None,
+        seed: int | None = None,
     ) -> Agent:
         """The network of `RUN` or `RUN@N`. `game` gives the rules of a run trained elsewhere.
 
@@ -59,40 +70,52 @@ class Agent(Player):
         folder, iteration = find_network(run)
         game = folder.game(game)
         networks, results = folder.networks(game, iteration)
-        return Agent(game, player_of(networks, simulations, threads, results))
+        return Agent(game, player_of(networks, simulations, threads, results), seed=seed)
+
+    @property
+    def needs_history(self) -> bool:
+        return self._playing.needs_history
 
     @property
     def deterministic(self) -> bool:
-        return self.player.deterministic
+        return self._playing.deterministic
 
     @property
     def simulations(self) -> int:
         """For each move; 0 is the network alone."""
-        return self.player.simulations if isinstance(self.player, SearchPlayer) else 0
+        return self.player.simulations if isinstance(self.player, _Searching) else 0
 
     def with_simulations(self, simulations: int) -> Agent:
-        if isinstance(self.player, SearchPlayer):
-            return Agent(self.game, replace(self.player, simulations=simulations))
+        if isinstance(self.player, _Searching):
+            return Agent(self.game, replace(self.player, simulations=simulations), seed=self._seed)
         return self
 
     def decide(self, roots: Batch) -> Batch:
-        return self.player.decide(roots)
+        return self._playing.decide(roots)
 
-    def move(self, position: Position | str = "") -> str:
-        return self.analyze(position).move
+    def move(self, position: Position | str = "", stream: Array | None = None) -> str:
+        """The best move or, where something is hidden, a draw from the policy of `analyze`.
+
+        Games that share the agent may each give a `stream` [1, 1] to draw from.
+        """
+        if not self.game.hidden:
+            return self.analyze(position).move
+        [read] = self._read([position])
+        return choose_move(self._playing, read, self._stream if stream is None else stream)
 
     def analyze(self, position: Position | str = "") -> Analysis:
         return next(self.analyze_all([position]))
 
     def analyze_all(self, positions: Iterable[Position | str]) -> Iterator[Analysis]:
         """Many positions at once, which is far faster than one by one. All are checked first."""
-        given = list(positions)
+        return analyze_all(self.player, self._read(list(positions)))
+
+    def _read(self, given: list[Position | str]) -> list[Position]:
         texts = read_all(self.game, [each for each in given if isinstance(each, str)])
-        read = [
+        return [
             self.checked(next(texts), each) if isinstance(each, str) else self.checked(each)
             for each in given
         ]
-        return analyze_all(self.player, read)
 
     def require_game(self, game: Game) -> None:
         if (game.name, game.options) != (self.game.name, self.game.options):

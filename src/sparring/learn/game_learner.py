@@ -14,14 +14,19 @@ from sparring.nets.seats import SeatNetworks
 from sparring.nets.weights import Weights, split_seats
 from sparring.play.deadlines import Deadline
 from sparring.play.examples import has_result
-from sparring.play.network import player_of
+from sparring.play.exploitability import exploitation_of, policy_of
 from sparring.play.player import Player
+from sparring.play.sampling import as_played
+from sparring.play.trained import Networks, bare_player, player_of
 from sparring.rules.compiled import rules_of
+from sparring.rules.game_tree import GameTree, game_tree, is_walkable
 from sparring.rules.results import WIN_OR_LOSE, ResultRange
 from sparring.rules.sequencing import unsequenced
 from sparring.rules.survey import survey
 from sparring.runs.checkpoint import NETWORK, Stored, stored_weights
 from sparring.runs.folder import PLAYTHROUGHS
+
+_WALKED_POSITIONS = 2_000_000
 
 
 class GameLearner[SomeSettings: GameSettings](Learner[SomeSettings]):
@@ -39,6 +44,7 @@ class GameLearner[SomeSettings: GameSettings](Learner[SomeSettings]):
         moves = (settings.iterations or math.inf) * settings.moves
         whole = unsequenced(self.game)
         self.evaluation = Evaluation(whole, self.threads, self.run, self.progress, moves)
+        self._tree: GameTree | None = None
         self.examples = Batch()  # of recorded games, to learn from before the first iteration
 
     @property
@@ -63,9 +69,8 @@ class GameLearner[SomeSettings: GameSettings](Learner[SomeSettings]):
 
     def player(self) -> Player:
         """The networks as they are now, without search."""
-        networks = self.networks
-        seats = [(networks.model, weights) for weights in split_seats(networks.weights())]
-        return player_of(seats, 0, self.threads, networks.results)
+        player = player_of(self._stored_networks(), 0, self.threads, self.networks.results)
+        return as_played(unsequenced(self.game), player)
 
     def state(self) -> dict[str, Stored]:
         return {
@@ -75,6 +80,9 @@ class GameLearner[SomeSettings: GameSettings](Learner[SomeSettings]):
 
     def warm_up(self) -> None:
         self.evaluation.warm_up(self.player())
+        if self.game.hidden and self.seen.differ and is_walkable(self.rules, _WALKED_POSITIONS):
+            self._tree = game_tree(self.rules)
+            self.exploitability()
 
     def begin(self) -> None:
         # Imitation teaches whole results, whatever a network that it starts from stood for.
@@ -91,4 +99,15 @@ class GameLearner[SomeSettings: GameSettings](Learner[SomeSettings]):
         scores = self.evaluation.scores(player, deadline)
         measures = self.evaluation.measures(player, deadline)
         self.evaluation.keep_records(player, deadline)
-        return scores | measures
+        return scores | measures | self.exploitability()
+
+    def exploitability(self) -> dict[str, float]:
+        """As a figure of the evaluation, if the game is small enough to have it exactly."""
+        if self._tree is None:
+            return {}
+        player = bare_player(self._stored_networks(), self.networks.results)
+        policy = policy_of(self._tree, self.game, player)
+        return {"exploitability": exploitation_of(self._tree, policy).exploitability}
+
+    def _stored_networks(self) -> Networks:
+        return [(self.networks.model, weights) for weights in split_seats(self.networks.weights())]

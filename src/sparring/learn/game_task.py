@@ -6,21 +6,21 @@ from typing import Any
 
 from sparring.errors import SparringError
 from sparring.games.loading import load_function
+from sparring.learn.choosing import choose_learner, needs_memory
 from sparring.learn.connecting import ray_pool
 from sparring.learn.head_start import HeadStart
 from sparring.learn.learner import Context, Learner
 from sparring.learn.monitor import Monitor
 from sparring.learn.plan import Task
 from sparring.learn.registry import find_learner
+from sparring.learn.settings import Settings
 from sparring.learn.sizing import OWN, GameSettings
 from sparring.learn.workers import WorkerPool
 from sparring.nets.custom import UsersModel
 from sparring.nets.model import Model
 from sparring.rules import Game
-from sparring.rules.sequencing import sequenced
 from sparring.runs.folder import Run
 from sparring.runs.record import GameRecord, learned_game
-from sparring.search import obstacle
 
 
 class GameTask(Task):
@@ -51,15 +51,20 @@ class GameTask(Task):
             origins["network"] = f"{name} of {self._own_model.cost.weights:,} weights"
         return origins
 
-    def choose_settings(self, threads: int, asked: dict[str, Any]) -> GameSettings:
+    def choose_settings(self, threads: int, asked: dict[str, Any]) -> Settings:
         inherited: Mapping[str, Any] = self._start.settings if self._start else {}
-        default = "ppo" if obstacle(sequenced(self.game)) else "alphazero"
-        usual = self.game.settings.get("learner", default)
-        name = str(asked.get("learner", inherited.get("learner", usual))).lower()
+        teaching = {"solve": False} if self._start else {}  # a table has no use for a start
+        needed = {"learner": inherited["learner"]} if "learner" in inherited else {}
+        name = choose_learner(self.game, {**teaching, **needed, **asked})
         kind = find_learner(name).settings_class
         inherited = {key: value for key, value in inherited.items() if key in kind.model_fields}
         asked = {**inherited, **asked, "learner": name}
-        self._learned = learned_game(self.game, name)
+        self._learned = learned_game(self.game, {"learner": name})
+        if name == "cfr":
+            return kind.choose(self._learned, asked)
+        if "memory" in kind.model_fields:
+            asked["memory"] = needs_memory(self._learned, name, asked)
+            self._learned = learned_game(self.game, asked)
         own = self._own_model if asked.get("network") == OWN else None
         return kind.choose(self._learned, threads, asked, self._device != "cpu", own)
 
@@ -71,6 +76,8 @@ class GameTask(Task):
         return super().worker_pool(threads * (1 if self._device == "cpu" else 2), monitor)
 
     def learner(self, settings: GameSettings, context: Context) -> Learner[Any]:
+        if settings.learner == "cfr":
+            return find_learner("cfr")(self._learned, settings, context)
         own = self._own_model if settings.network == OWN else None
         model = settings.model(self._learned, own)
         learner = find_learner(settings.learner)(model, settings, context, self._device)

@@ -68,7 +68,9 @@ def plan_run(run: Run, task: Task, asked: dict[str, Any], threads: int) -> RunPl
     old = task.choose_settings(threads, record.settings)
     # Their defaults may have changed since the run began, or be others for a larger budget.
     kept = {
-        name: value for name, value in record.settings.items() if name in ("learner", "network")
+        name: value
+        for name, value in record.settings.items()
+        if name in ("learner", "network", "memory")
     }
     new = task.choose_settings(threads, kept | record.asked | asked | _budget(asked, old))
     for name in sorted(asked.keys() - _BUDGET, key=lambda name: (name != "learner", name)):

@@ -27,7 +27,7 @@ def check(game: Game, plies: int = rules_check.FULL) -> rules_check.Report:
 
 
 def _check_settings(game: Game) -> None:
-    """A game may suggest settings for either learner."""
+    """A game may suggest settings for any learner."""
     known = setting_homes() if game.settings else {}
     for name, value in game.settings.items():
         try:
@@ -57,7 +57,7 @@ def _check_second_loading(game: Game) -> None:
 
 def _place(game: Game, pattern: str) -> str:
     """The first line of the rules' file that matches, to start a message with."""
-    code = getattr((game.whole or game).play, "__code__", None)
+    code = getattr(game.declared_rule("play"), "__code__", None)
     file = game.source if isinstance(game.source, Path) else Path(code.co_filename if code else "")
     lines = file.read_text("utf-8", "replace").splitlines() if file.is_file() else []
     found = (number for number, line in enumerate(lines, 1) if re.search(pattern, line))

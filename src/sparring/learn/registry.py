@@ -1,21 +1,21 @@
 """The learners of games, by name."""
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sparring.errors import unknown
-
-if TYPE_CHECKING:
-    from sparring.learn.game_learner import GameLearner
 
 # By their homes, since loading one loads torch.
 LEARNERS = {
     "alphazero": "sparring.learn.alphazero.alphazero:AlphaZero",
+    "cfr": "sparring.learn.cfr.solver:Solver",
+    "mmd": "sparring.learn.mmd.mmd:Mmd",
     "ppo": "sparring.learn.ppo.ppo:Ppo",
 }
 
 
-def find_learner(name: object) -> type[GameLearner[Any]]:
+def find_learner(name: object) -> Any:
+    """Its class, which has a `settings_class`."""
     if (key := str(name).lower()) not in LEARNERS:
         raise unknown("learner", key, LEARNERS)
     return resolve_name(LEARNERS[key])

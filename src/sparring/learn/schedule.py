@@ -32,6 +32,7 @@ class Schedule:
             progress.schedule_start = getattr(progress, settings.budget[0])
             progress.schedule_steps = 0
         self._saving = 0.0  # seconds that the last save took
+        self._is_done = False
         self.start(Event())
 
     def start(self, interrupted: Event) -> None:
@@ -100,10 +101,14 @@ class Schedule:
         decay = max(0.02, self.remaining() / _DECAY_SHARE)
         return self._settings.learning_rate * min(1, warmth, decay)
 
+    def finish(self) -> None:
+        """With this iteration, since nothing is left to learn."""
+        self._is_done = True
+
     def end_iteration(self) -> None:
         progress = self._progress
         progress.iteration, progress.seconds = progress.iteration + 1, self._now()
-        progress.finished = self._is_spent()
+        progress.finished = self._is_done or self._is_spent()
 
     def is_time_to_evaluate(self) -> bool:
         progress = self._progress

@@ -12,14 +12,18 @@ from sparring.machine import memory_limit
 from sparring.nets.model import Cost, Model, Size
 from sparring.nets.zoo import new_model
 from sparring.rules import Game
+from sparring.rules.compiled import rules_of
+from sparring.rules.survey import survey
 
 OWN = "own"  # the `network` of a run that trains the user's module
 LIBRARY_BYTES = 550 << 20
+_LONGEST_OPENING = 24  # later positions of a random game are like none that players reach
 _MEMORY_SHARE = 0.5  # of the machine's, that defaults may take
 _USUAL_ROW_COST, _SMALLEST_BATCH = 200_000, 128
 
 
 class GameSettings(Settings):
+    solve: bool = False
     network: str = "mlp"
     features: int = Field(ge=0, le=16_384)
     width: int = Field(ge=1, le=4096)
@@ -90,6 +94,11 @@ class GameSettings(Settings):
                 f"{available / 1e9:,.1f}. Choose fewer games at once, or a smaller network."
             )
         return settings
+
+
+def usual_opening(game: Game) -> int:
+    """The most random moves at the start of a game of self-play."""
+    return min(round(0.85 * survey(rules_of(game)).length), _LONGEST_OPENING)
 
 
 def _affordable_batch(model: Model, core_minutes: float) -> int:

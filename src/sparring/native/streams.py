@@ -2,6 +2,8 @@
 
 A stream is a `uint64` array of length 1. Each game has its own, so that what happens in it
 depends on neither the thread that plays it nor the other games.
+
+A longer array is a script, which dictates the draws: that is how deals are listed and inferred.
 """
 
 import numpy as np
@@ -13,6 +15,10 @@ from sparring.native.jit import inline, kernel
 from sparring.native.memory import load
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
+
+# A script holds how many draws were made, the limit of the first one beyond it (or 0, if that was
+# a fraction), and from FIRST_DRAW on each draw's bits.
+DRAWN, NEXT_LIMIT, FIRST_DRAW = range(3)
 
 
 def new_streams(count: int, *seed: int) -> Array:
@@ -36,17 +42,43 @@ def hash_words(words: Array) -> np.uint64:
     return bits
 
 
+@inline
+def random_bits(stream: Array) -> np.uint64:
+    if len(stream) == 1:
+        stream[0] += _STEP
+        return scramble(stream[0])
+    place = FIRST_DRAW + np.int64(stream[DRAWN])
+    stream[DRAWN] += np.uint64(1)
+    if place < len(stream):
+        return np.uint64(stream[place])
+    last = stream[-1] if len(stream) > FIRST_DRAW else _STEP
+    return scramble(last + _STEP * stream[DRAWN])
+
+
 @njit  # type: ignore[untyped-decorator]
 def random_fraction(stream: Array) -> float:
     """A number from 0 up to, but not including, 1."""
-    stream[0] += _STEP
-    return float(scramble(stream[0]) >> np.uint64(11)) * 2.0**-53
+    return float(random_bits(stream) >> np.uint64(11)) * 2.0**-53
 
 
 @njit  # type: ignore[untyped-decorator]
 def random_below(stream: Array, limit: int) -> int:
     """An integer from 0 up to, but not including, `limit`."""
+    if len(stream) > 1 and FIRST_DRAW + np.int64(stream[DRAWN]) == len(stream):
+        stream[NEXT_LIMIT] = limit
     return int(random_fraction(stream) * limit)
+
+
+def shuffle(stream: Array, items: Array) -> None:
+    """Put an array of one axis in a random order."""
+    for place in range(len(items) - 1):
+        other = place + random_below(stream, len(items) - place)
+        items[place], items[other] = items[other], items[place]
+
+
+def draws_giving(numbers: Array, limits: Array) -> Array:
+    """For a script: the bits from which `random_below` makes these numbers."""
+    return ((numbers + 0.5) / limits * 2.0**53).astype(np.uint64) << np.uint64(11)
 
 
 @inline

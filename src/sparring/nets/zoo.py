@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 
 from sparring.errors import unknown
 from sparring.nets.model import Model, Size
+from sparring.nets.table import INFORMATION_STATES, TableModel
 from sparring.nets.weights import GRAPH, Weights
 from sparring.rules import Game
 
@@ -24,6 +25,8 @@ def new_model(name: str, game: Game, size: Size) -> Model:
 
 def stored_model(game: Game, weights: Weights) -> Model:
     """A `ValueError` if the weights are not whole, or do not fit the game."""
+    if INFORMATION_STATES in weights:
+        return TableModel.of(game, weights)
     # The built-in models need no description but the names and shapes of their weights.
     name = "mlp" if "centre" in weights else "spatial" if "places" in weights else "lstm"
     home = _TRACED if GRAPH in weights else MODELS[name]

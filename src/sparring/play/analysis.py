@@ -4,13 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import batched, groupby
 
 import numpy as np
 
 from sparring.data import Batch
-from sparring.native.streams import new_streams
+from sparring.native import Array
+from sparring.native.streams import hash_rows, new_streams
 from sparring.play.player import Player
 from sparring.rules import Game, Position
+from sparring.rules.histories import histories_of
 
 _AT_ONCE = 1024  # positions, between chances to show progress
 _MOST_STAGES = 32  # of one position's moves that are all searched; beyond it, only the best line's
@@ -18,9 +21,9 @@ _MOST_STAGES = 32  # of one position's moves that are all searched; beyond it, o
 
 @dataclass(frozen=True)
 class Analysis:
-    move: str  # the best one
+    move: str  # the best one; of a mixture, the likeliest
     value: float  # the mover's expected result: from -1 to 1, or in the game's points
-    policy: dict[str, float]  # the share of the search that each legal move earned
+    policy: dict[str, float]  # the share of the search that each move earned, or of the mixture
     proven: bool  # whether the value is exact
 
     def likeliest(self) -> dict[str, float]:
@@ -37,13 +40,35 @@ def analyze_all(player: Player, positions: Sequence[Position]) -> Iterator[Analy
     return map(partial(_analysis, player), positions, decided, strict=True)
 
 
-def _decide(player: Player, stages: Sequence[Position]) -> Iterator[Batch]:
+def choose_move(player: Player, position: Position, stream: Array) -> str:
+    """A whole move, as the player makes it in a match. The `stream` [1, 1] moves on."""
+    actions, stage = list[int](), position
+    names = {actions: text for text, actions in position.moves.items()} if position.listed else {}
+    while not actions or (names and tuple(actions) not in names):
+        stream[:, 0] = hash_rows(stream)
+        actions.append(int(player.act(roots_of(player, [stage], stream.copy()))[0]))
+        stage = stage.after(actions[-1])
+    return names[tuple(actions)] if names else position.text_of(actions[0])
+
+
+def roots_of(player: Player, positions: Sequence[Position], streams: Array) -> Batch:
+    """With their `history` if the player needs that, and all have one."""
     roots = Batch(
-        state=np.array([stage.state for stage in stages], np.uint64),
-        ply=np.array([stage.ply for stage in stages], np.int64),
-        stream=new_streams(1, 0).repeat(len(stages), axis=0),  # so that its company is immaterial
+        state=np.array([position.state for position in positions], np.uint64),
+        ply=np.array([position.ply for position in positions], np.int64),
+        stream=streams,
     )
-    return (row for some in roots.split(_AT_ONCE) for row in player.decide(some))
+    histories = [position.history for position in positions if position.history is not None]
+    if player.needs_history and len(histories) == len(positions):
+        roots.history = histories_of(histories)
+    return roots
+
+
+def _decide(player: Player, stages: Sequence[Position]) -> Iterator[Batch]:
+    for _, alike in groupby(stages, lambda stage: player.needs_history and stage.history is None):
+        for some in batched(alike, _AT_ONCE, strict=False):
+            streams = new_streams(1, 0).repeat(len(some), axis=0)  # so that company is immaterial
+            yield from player.decide(roots_of(player, some, streams))
 
 
 def _stages(position: Position) -> dict[tuple[int, ...], Position]:

@@ -7,7 +7,7 @@ import numpy as np
 from sparring.data import Batch
 from sparring.errors import RulesError, SparringError, locate
 from sparring.native import Array
-from sparring.play.player import CertainPlayer
+from sparring.play.player import CertainPlayer, position_in
 from sparring.rules import Game, Position
 
 type Bot = Callable[[Position], str]
@@ -21,11 +21,16 @@ class BotPlayer(CertainPlayer):
         self._name = name or getattr(bot, "__name__", type(bot).__name__)
         self._begun: dict[tuple[int, bytes], tuple[int, ...]] = {}  # by game and state: the rest
 
+    @property
+    def needs_history(self) -> bool:
+        """For an agent that the bot may ask."""
+        return bool(self.game.hidden)
+
     def act(self, roots: Batch) -> Array:
         games = roots.game.tolist() if "game" in roots else range(len(roots))
         actions = np.empty(len(roots), np.int64)
-        for row, (game, ply) in enumerate(zip(games, roots.ply.tolist(), strict=True)):
-            position = Position(self.game, roots.state[row].copy(), ply, ply)
+        for row, game in enumerate(games):
+            position = position_in(self.game, roots, row)
             begun = self._begun.pop((game, position.state.tobytes()), None)
             actions[row], *rest = begun or self._ask(position)
             if rest:

@@ -7,16 +7,13 @@ import numpy as np
 
 from sparring.data import Batch
 from sparring.native import Array
-from sparring.nets.model import BatchNetwork, Model
-from sparring.nets.weights import Weights
+from sparring.nets.model import BatchNetwork
 from sparring.play.choices import choose, greedy_noise, sampling_noise
 from sparring.play.player import Player
-from sparring.play.searching import SearchPlayer
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
+from sparring.rules.recall import with_blank_memory
 from sparring.rules.results import WIN_OR_LOSE, ResultRange
-from sparring.rules.sequencing import unsequenced
-from sparring.search import obstacle
 
 
 @dataclass(frozen=True)
@@ -55,16 +52,24 @@ class NetworkPlayer(Player):
         return logits, values
 
 
-def player_of(
-    networks: Sequence[tuple[Model, Weights]],
-    simulations: int,
-    threads: int | None = None,
-    results: ResultRange = WIN_OR_LOSE,
-) -> SearchPlayer | NetworkPlayer:
-    """With search where that can use them. There is one for all the seats, or one for each."""
-    (model, weights), *others = networks
-    if others or model.sequential or obstacle(model.game):
-        evaluators = [model.batch_evaluator(weights) for model, weights in networks]
-        return NetworkPlayer(model.game, evaluators, model.sequential, results=results)
-    evaluator = model.agent_evaluator(weights)
-    return SearchPlayer(unsequenced(model.game), evaluator, simulations, threads, results)
+@dataclass(frozen=True)
+class RecallingPlayer(Player):
+    """Plays a game by asking a player of its `recalling` form. Without a history it recalls nothing."""
+
+    player: NetworkPlayer
+    needs_history = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "results", self.player.results)
+
+    @property
+    def deterministic(self) -> bool:
+        return self.player.deterministic
+
+    def decide(self, roots: Batch) -> Batch:
+        game = self.player.game
+        if "history" in roots:
+            return self.player.decide(
+                Batch(roots, state=rules_of(game).replay(roots.history, roots.ply))
+            )
+        return self.player.decide(Batch(roots, state=with_blank_memory(game, roots.state)))

@@ -1,12 +1,15 @@
 """The seam between whatever chooses moves and all that asks for them."""
 
+import secrets
 from typing import Any
 
 import numpy as np
 
 from sparring.data import Batch
+from sparring.errors import SparringError
 from sparring.native import Array
-from sparring.rules import Game
+from sparring.native.streams import new_streams
+from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
 from sparring.rules.results import WIN_OR_LOSE, ResultRange
 
@@ -17,11 +20,14 @@ class Player:
     """`roots` has a row for each position: `state`, `ply` and `stream`, its only randomness.
 
     In a match they also have `game`, a number that stays with a game from move to move. If a
-    player `needs_history`, they have `history` too: the seats' actions so far, [rows, count].
+    player `needs_history`, they have `history` too, where that is known: see `rules.histories`.
     """
 
-    needs_history = False
     results: ResultRange = WIN_OR_LOSE  # those that its network met in training
+
+    @property
+    def needs_history(self) -> bool:
+        return False
 
     @property
     def deterministic(self) -> bool:
@@ -66,7 +72,10 @@ class CertainPlayer(Player):
 class _Wrapped(CertainPlayer):
     def __init__(self, game: Game, actor: Any) -> None:
         self.game, self._actor = game, actor
-        self.needs_history = getattr(actor, "needs_history", False)
+
+    @property
+    def needs_history(self) -> bool:
+        return getattr(self._actor, "needs_history", False)
 
     @property
     def deterministic(self) -> bool:
@@ -80,6 +89,19 @@ def as_player(game: Game, actor: Any) -> Player:
     """Of any object that has `act`."""
     decides = isinstance(actor, Player) and type(actor).decide is not Player.decide
     return actor if decides else _Wrapped(game, actor)
+
+
+def seeded_stream(seed: int | None, *purpose: int) -> Array:
+    """One, [1, 1]. Without a seed, it cannot be foreseen."""
+    if seed is not None and seed < 0:
+        raise SparringError(f"A seed is 0 or more, not {seed}.")
+    return new_streams(1, secrets.randbits(64) if seed is None else seed, *purpose)
+
+
+def position_in(game: Game, roots: Batch, row: int) -> Position:
+    ply = int(roots.ply[row])
+    history = tuple(roots.history[row, :ply].tolist()) if "history" in roots else None
+    return Position(game, roots.state[row].copy(), ply, ply, history)
 
 
 def uniform_policy(game: Game, legal: Array) -> Array:

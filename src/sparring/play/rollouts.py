@@ -1,5 +1,6 @@
 """The one loop that plays games: for matches, PPO, recordings and Armada's episodes."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -10,10 +11,11 @@ from sparring.native import Array
 from sparring.play.player import RESIGN
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
+from sparring.rules.histories import note_actions
 from sparring.rules.results import WIN_OR_LOSE, ResultRange
 from sparring.rules.survey import survey
 
-_MOVING = ("state", "ply", "stream", "dice")
+_MOVING = ("state", "ply", "stream", "dice", "history")
 _NOBODY = -1
 
 # Is shown the games that are still going, and then what is about to be played in them.
@@ -28,12 +30,13 @@ def play_games(
     on_chance: Observer | None = None,
     pause_at: Array | None = None,
     results: ResultRange = WIN_OR_LOSE,
+    horizon: float = math.inf,
 ) -> Batch:
     """Play each of `starts` to its end, or until the seat that `pause_at` [games] names is to move.
 
     A start has `state`, `ply` and `stream`, which chance draws from too unless there is `dice`.
     `decide` gets those and any other fields, with `game` (the start's row), `mover` and `legal`.
-    If they have `history` [games, count], each action that is decided is added to it.
+    If they have a `history`, it is kept up. A game also pauses at a move from ply `horizon` on.
     Returns those first fields as the games left them, with `scores` and `cut_short`.
     A game that is cut short or resigned is scored by the others, and by `results` known to occur.
     """
@@ -45,7 +48,7 @@ def play_games(
     while True:
         _play_chance(rules, games, on_chance)
         found = rules.inspect(games.state, games.ply)
-        sieve.mark_dead(found.mover == OVER)
+        sieve.mark_dead((found.mover == OVER) | (games.ply >= horizon))
         if pause_at is not None:
             sieve.mark_dead(found.mover == pause_at[games.game])
         _keep_ends(sieve, ends, games)
@@ -63,8 +66,7 @@ def play_games(
             resigners[games.game[resigned]] = movers[resigned]
             games, turns, decisions = sieve.compact(games, turns, decisions)
         on_move(turns, decisions)
-        if "history" in games:
-            games.history = np.column_stack([games.history, decisions.action])
+        note_actions(games, np.arange(len(games)), decisions.action)
         games.state, games.ply = rules.step(games.state, decisions.action), games.ply + 1
     ends = Batch(ends, scores=scores, cut_short=rules.is_cut_short(ends.state, ends.ply))
     _score_unfinished(rules, ends, resigners, results)
@@ -83,6 +85,8 @@ def _score_unfinished(rules: Rules, ends: Batch, resigners: Array, results: Resu
 
 
 def _keep_ends(sieve: Sieve, ends: Batch, games: Batch) -> None:
+    if "history" in ends and ends.history.shape[1] < (room := games.history.shape[1]):
+        ends.history = np.pad(ends.history, [(0, 0), (0, room - ends.history.shape[1])])
     for name, field in ends.items():
         sieve.set_dead(field, games[name])
 
@@ -95,13 +99,15 @@ def _require_legal(rules: Rules, turns: Batch, actions: Array) -> None:
 def _play_chance(rules: Rules, games: Batch, on_chance: Observer | None) -> None:
     """On to each game's next decision: an event at a time, if somebody wants to see them."""
     dice = games.dice if "dice" in games else games.stream
-    while on_chance and rules.game.has_chance:
+    while (on_chance or "history" in games) and rules.game.has_chance:
         movers = rules.inspect(games.state, games.ply).mover
         if not (due := (movers < 0) & (movers != OVER)).any():
             break
         turns, streams = Batch(games[due], mover=movers[due]), dice[due]
         outcomes = rules.random_actions(turns.state, streams)
-        on_chance(turns, Batch(action=outcomes))
+        if on_chance:
+            on_chance(turns, Batch(action=outcomes))
+        note_actions(games, np.flatnonzero(due), outcomes)
         games.state[due], dice[due] = rules.step(turns.state, outcomes), streams
         games.ply[due] += 1
     rules.play_chance(games.state, games.ply, dice)

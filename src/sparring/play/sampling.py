@@ -7,9 +7,11 @@ import numpy as np
 from sparring.data import Batch
 from sparring.play.by_parts import PartsPlayer
 from sparring.play.choices import sampling_noise
+from sparring.play.inferring import InferringPlayer
 from sparring.play.network import NetworkPlayer
 from sparring.play.player import Player
 from sparring.play.searching import SearchPlayer
+from sparring.rules import Game
 from sparring.rules.results import ResultRange
 from sparring.rules.sequencing import sequenced
 
@@ -18,6 +20,10 @@ from sparring.rules.sequencing import sequenced
 class _Sampler(Player):
     player: Player
     results: ResultRange
+
+    @property
+    def needs_history(self) -> bool:
+        return self.player.needs_history
 
     def decide(self, roots: Batch) -> Batch:
         decisions = self.player.decide(roots)
@@ -29,7 +35,13 @@ class _Sampler(Player):
 def sampling(player: Player) -> Player:
     if isinstance(player, NetworkPlayer):  # a later part of whose move may depend on an earlier one
         return replace(player, deterministic=False)
-    if isinstance(player, SearchPlayer) and len(player.game.parts) > 1:
-        by_part = replace(player, game=sequenced(player.game))
-        return PartsPlayer(player.game, _Sampler(by_part, player.results))
+    if isinstance(player, SearchPlayer | InferringPlayer) and len(player.game.parts) > 1:
+        player = PartsPlayer(player.game, replace(player, game=sequenced(player.game)))
+    if isinstance(player, PartsPlayer):
+        return replace(player, player=sampling(player.player))
     return _Sampler(player, player.results)
+
+
+def as_played(game: Game, player: Player) -> Player:
+    """Where something is hidden, a player that always made its likeliest move would be read."""
+    return sampling(player) if game.hidden else player

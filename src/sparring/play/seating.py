@@ -60,14 +60,14 @@ def _openings(rules: Rules, count: int, seed: int) -> Array:
     """Actions [count, plies]: the fewest random ones that lead to positions that all differ.
 
     They stop at a third of a random game's length, beyond which the opening decides the game.
-    Where there is chance, that varies the games instead.
+    Chance varies the games instead, and so do agents' mixtures where something is hidden.
     """
     lines = Batch(
         state=rules.starts(8 * count),
         stream=new_streams(8 * count, seed, _OPENINGS),
         actions=np.zeros((8 * count, 0), np.int64),
     )
-    longest = 0 if rules.game.has_chance else int(survey(rules).length / 3)
+    longest = 0 if rules.game.has_chance or rules.game.hidden else int(survey(rules).length / 3)
     distinct = lines[:1]
     for ply in range(1, longest + 1):
         if len(distinct) >= count:

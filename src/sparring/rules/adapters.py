@@ -102,14 +102,14 @@ def _inspect(state: State, mask_at: int, odds_at: int, scores_at: int) -> int:
     return int(seat) if _has_move(mask) else BROKEN
 
 
-def _step(state: State, action: int) -> None:
+def _step(state: State, action: int, script: int) -> None:
     seat = np.int64(mover(state)) if OUTCOMES > 0 or DEALS else np.int64(0)
     if seat == CHANCE:
         resolve(state, action)
     elif seat == DEAL:
-        stream = np.empty(1, np.uint64)
-        stream[0] = action
-        deal(state, stream)
+        seeded = np.empty(1, np.uint64)
+        seeded[0] = action
+        deal(state, carray(pointer(script), action, np.uint64) if script else seeded)
     else:
         play(state, unpack(action))
 
@@ -122,11 +122,14 @@ def inspect_at(state: int, mask: int, probabilities: int, scores: int) -> int:
         return BROKEN
 
 
-def step_at(source: int, action: int, target: int, unused: int) -> int:
-    """Write to `target` the state after a move, a chance outcome, or a deal from that seed."""
+def step_at(source: int, action: int, target: int, script: int) -> int:
+    """Write to `target` the state after a move, a chance outcome, or a deal from that seed.
+
+    A deal may follow the `script` at that address instead, whose length is then the `action`.
+    """
     copy(target, source, BYTES)
     try:
-        _step(_state_at(target), action)
+        _step(_state_at(target), action, script)
     except Exception:
         return BROKEN
     return 0

@@ -7,7 +7,7 @@ import numpy as np
 from sparring.native import Array
 from sparring.native.jit import inline, kernel
 from sparring.native.memory import call
-from sparring.native.streams import random_below, random_index, random_true
+from sparring.native.streams import DRAWN, NEXT_LIMIT, random_below, random_index, random_true
 from sparring.rules.adapters import BROKEN, OVER
 from sparring.rules.game import CHANCE, DEAL
 
@@ -68,6 +68,15 @@ def step(rules: Handle, state: Array, action: int, target: Array) -> None:
     """Write the next state to `target`, which must not be `state`."""
     status = call(rules.addresses[STEP], state.ctypes.data, action, target.ctypes.data, 0)
     _checked(rules, status, STEP, action, state)
+
+
+@inline
+def deal_by(rules: Handle, state: Array, script: Array, target: Array) -> None:
+    """As `step` at a DEAL, with the draws that a script dictates. See `native.streams`."""
+    script[DRAWN] = script[NEXT_LIMIT] = 0
+    source, address = state.ctypes.data, script.ctypes.data
+    status = call(rules.addresses[STEP], source, len(script), target.ctypes.data, address)
+    _checked(rules, status, STEP, 0, state)
 
 
 @inline
@@ -153,6 +162,20 @@ def score_all(rules: Handle, states: Array, scores: Array) -> None:
 def step_all(rules: Handle, states: Array, actions: Array, targets: Array) -> None:
     for row in range(len(states)):
         step(rules, states[row], actions[row], targets[row])
+
+
+@kernel
+def deal_all(rules: Handle, states: Array, scripts: Array, targets: Array) -> None:
+    for row in range(len(states)):
+        deal_by(rules, states[row], scripts[row], targets[row])
+
+
+@kernel
+def replay_all(rules: Handle, history: Array, plies: Array, states: Array, spare: Array) -> None:
+    for row in range(len(states)):
+        for action in history[row, : plies[row]]:
+            step(rules, states[row], action, spare)
+            copy_row(spare, states[row])
 
 
 @kernel

@@ -10,8 +10,10 @@ from sparring.native import Array
 from sparring.rules.adapters import OVER
 from sparring.rules.board import board_of
 from sparring.rules.compiled import Rules, rules_of
+from sparring.rules.forgetting import Lapse, forgetful_drawing, forgetful_observation
 from sparring.rules.game import CHANCE, DEAL, Game
 from sparring.rules.hiding import require_open
+from sparring.rules.leaks import check_for_leaks
 from sparring.rules.oversights import check_that_rules_fill_in
 from sparring.rules.plain import PlainState
 from sparring.rules.position import Position
@@ -48,6 +50,7 @@ class Report:
     untested_symmetries: list[int]  # counted from 1
     points: bool  # whether some result lay beyond -1 to 1
     results: ResultRange  # from the lowest seen to the highest, and at least -1 to 1
+    lapses: list[Lapse]  # where something is hidden: the rules that forget what a seat has seen
 
 
 def check(game: Game, plies: int = FULL) -> Report:
@@ -67,8 +70,11 @@ def check(game: Game, plies: int = FULL) -> Report:
     compiled_plies, results = _play_compiled(rules, count, 2 * _COMPILED_SHARE * played)
     results = results.union(survey(rules).results)
     require_open(rules)
+    if game.secrets:
+        check_for_leaks(rules, games)
+    lapses = [forgetful_observation(rules), forgetful_drawing(rules)] if game.hidden else []
     counts = len(games), played - len(games), count, compiled_plies
-    return Report(*counts, untested, results.is_points, results)
+    return Report(*counts, untested, results.is_points, results, list(filter(None, lapses)))
 
 
 def _compare(rules: Rules, plies: list[Ply]) -> None:

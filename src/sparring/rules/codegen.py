@@ -18,7 +18,7 @@ from sparring.rules.game import Game
 from sparring.rules.guards import GUARDS, GuardedCompiler
 
 _THEIRS = {"boundscheck": True, "pipeline_class": GuardedCompiler}  # how a game's code is compiled
-_TEMPLATES = ("adapters.py", "sequencing.py")
+_TEMPLATES = ("adapters.py", "sequencing.py", "simultaneous.py", "secrets.py", "recall.py")
 
 
 def compile_game(game: Game) -> list[Any]:

@@ -1,5 +1,6 @@
 """A game's compiled rules, applied to many states at once."""
 
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from sparring.native import Array
 from sparring.rules import calls
 from sparring.rules.adapters import OVER
 from sparring.rules.codegen import compile_game
-from sparring.rules.game import Game
+from sparring.rules.game import DEAL, Game
 from sparring.rules.oversights import fixed_start
 from sparring.rules.referee import explain, play_plainly
 
@@ -79,6 +80,21 @@ class Rules:
             calls.step_all(handle, self._words(states), _each(actions, len(states)), targets)
         return targets
 
+    def deal(self, states: Array, scripts: Array) -> Array:
+        """The states after deals that follow these scripts, in which their draws are counted."""
+        targets = np.empty((len(states), self.game.words), np.uint64)
+        with self.handle() as handle:
+            calls.deal_all(handle, self._words(states), scripts, targets)
+        return targets
+
+    def replay(self, history: Array, plies: Array) -> Array:
+        """The states after so many actions of each row of `history`, which must be legal."""
+        states = self.starts(len(history))
+        with self.handle() as handle:
+            history = np.ascontiguousarray(history, np.int64)
+            calls.replay_all(handle, history, _each(plies, len(states)), states, self.start.copy())
+        return states
+
     def observe(self, states: Array, seats: Array | int) -> Array:
         """What those seats see, float32 [rows, observation size]."""
         out = np.empty((len(states), self.game.observation_size), np.float32)
@@ -117,6 +133,15 @@ class Rules:
         with self.handle() as handle:
             row = calls.find_illegal(handle, legal, _each(actions, len(legal)))
         return row if row >= 0 else None
+
+    def allows(self, turns: Batch, actions: Array) -> Array:
+        """Whether each action, outcome or seed is possible in what `inspect` said of its state."""
+        game, rows = self.game, np.arange(len(turns))
+        moves = game.parts_of(actions.clip(0, math.prod(game.parts) - 1))
+        legal = np.take_along_axis(turns.legal, moves + game.bounds[:-1], axis=1).all(axis=1)
+        odds = np.pad(turns.odds, [(0, 0), (0, 1)])[rows, actions.clip(0, game.outcomes)]
+        legal &= actions < math.prod(game.parts)
+        return (actions >= 0) & (legal | (odds > 0) | (turns.mover == DEAL))
 
     def is_cut_short(self, states: Array, plies: Array | int) -> Array:
         """Which games `max_length` has ended, and not the rules."""

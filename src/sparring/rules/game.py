@@ -16,7 +16,9 @@ from sparring.errors import RulesError, SparringError, locate
 from sparring.native import Array
 from sparring.rules.grid import Grid
 from sparring.rules.limits import MAX_ACTIONS, MAX_LENGTH, MAX_OBSERVATION, MAX_SEATS
+from sparring.rules.secrets import Secrets
 from sparring.rules.sequencing import sequenced_fields
+from sparring.rules.simultaneous import is_serialised, serialised_fields
 
 type State = Any  # one record of `Game.state`, with its fields as attributes
 type Shape = int | tuple[int, ...]
@@ -37,6 +39,13 @@ class Part(NamedTuple):
     entropy: float = 0.05  # the weight of PPO's bonus for keeping it varied
     matters: Callable[[Array], Array] | None = None  # moves [rows, parts] -> where it has an effect
     spoken: bool = False  # whether it is a symbol of a message, for a recurrent network to write
+
+
+def arity(rule: Callable[..., Any]) -> int | None:
+    """How many arguments it needs."""
+    rule = getattr(rule, "py_func", rule)
+    code, defaults = getattr(rule, "__code__", None), getattr(rule, "__defaults__", None)
+    return code.co_argcount - len(defaults or ()) if code else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -67,7 +76,8 @@ class Game:
     initial: Mapping[str, Any] = field(default_factory=dict)  # how options reach the rules
     key: Sequence[str] | None = None  # the fields that identify a position, if not all
     continuing: str | None = None  # a field that is not 0 while a move of several actions goes on
-    hidden: bool | None = None  # whether a seat must not see all of the state; None: it looks open
+    # Who sees what. True: a seat knows only its observations and its moves. None: it looks open.
+    hidden: Secrets | bool | None = None
     symmetries: Sequence[Symmetry] = ()  # each rearranges (observation, [actions]) alike
     action_cells: Sequence[int] | None = None  # each action's cell in the planes observed, or -1
 
@@ -91,7 +101,7 @@ class Game:
     write_position: Callable[[State], str] | None = None
     # By a file's suffix: (the start, the moves, the players' names) -> the record of that game
     writers: Mapping[str, Callable[..., str]] = field(default_factory=dict)
-    draw: Callable[[State], str] | None = None
+    draw: Callable[..., str] | None = None  # (state), or (state, the seat that looks)
     colours: Mapping[str, str] = field(default_factory=dict)  # of characters in the drawing
     grid: Grid | None = None  # a board to click on
     description: str = ""
@@ -101,11 +111,15 @@ class Game:
     source: str | Path | None = None  # a built-in name, or the rules file
     # Filled in by `sequencing`: the game as declared, if this one takes its parts one at a time.
     whole: Game | None = None
+    # Filled in by `recall`: the game without a memory in its state, if this one has that.
+    unaided: Game | None = None
 
     def __post_init__(self) -> None:
         self._validate()
         if self.action_cells is not None:
             self._validate_cells(np.asarray(self.action_cells))
+        if self.secrets and self.secrets.simultaneous and not is_serialised(self):
+            self._become_serialised(self.secrets)
         if self.has_dependent_parts:
             self._become_sequenced()
 
@@ -141,6 +155,10 @@ class Game:
             )
         for name in [*(self.key or ()), *self.initial, *filter(None, [self.continuing])]:
             self._require(name in names, f"the state has no field {name!r}")
+        is_known = self.secrets or self.hidden in (None, True, False)
+        self._require(bool(is_known), "`hidden` must be True, False or a `Secrets`")
+        for fault in self.secrets.faults(self.dtype, self.seats) if self.secrets else ():
+            self._require(False, fault)
 
     def _validate_cells(self, cells: Array) -> None:
         shape, size = self.observation_shape, self.mask_size
@@ -155,6 +173,14 @@ class Game:
             f"each of `action_cells` must be a cell from 0 to {last:,}, or -1",
         )
 
+    def _become_serialised(self, secrets: Secrets) -> None:
+        cause = "turns are simultaneous, so"
+        self._require(
+            len(self.parts) == 1 and not self.continuing, f"{cause} a move must be one action"
+        )
+        self._require(arity(self.legal) == 3, f"{cause} `legal` takes (state, seat, mask)")
+        self._become(serialised_fields(self, secrets))
+
     def _become_sequenced(self) -> None:
         """No one mask holds this game's moves, so everything meets it a part at a time."""
         cause = "`legal` takes the choices so far, so"
@@ -164,10 +190,12 @@ class Game:
             not any(part.matters or part.spoken for part in self.named_parts),
             f"{cause} a part has no `matters` or `spoken`. Allow one choice where it has no effect",
         )
+        self._become(sequenced_fields(copy(self)))
+
+    def _become(self, changes: Mapping[str, Any]) -> None:
         declared = {each.name: getattr(self, each.name) for each in fields(self)}
-        changes = sequenced_fields(copy(self))
         vars(self).clear()  # of the cached properties too
-        vars(self).update(declared | changes)
+        vars(self).update(declared, **changes)
         self._validate()
 
     def __repr__(self) -> str:
@@ -185,9 +213,21 @@ class Game:
     @cached_property
     def has_dependent_parts(self) -> bool:
         """Whether `legal` needs a third argument. Only a game's `whole` stays so."""
-        rule = getattr(self.legal, "py_func", self.legal)
-        code, defaults = getattr(rule, "__code__", None), getattr(rule, "__defaults__", None)
-        return code is not None and code.co_argcount - len(defaults or ()) == 3
+        return arity(self.legal) == 3
+
+    @property
+    def secrets(self) -> Secrets | None:
+        return self.hidden if isinstance(self.hidden, Secrets) else None
+
+    def declared_rule(self, name: str) -> Any:
+        """As its author wrote it, where this game is made from theirs."""
+        base = self.unaided or self
+        rule = getattr(base.whole or base, name)
+        return getattr(rule, "declared", rule)
+
+    def fields_and(self, added: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+        """A `state` with further fields after this one's."""
+        return [(name, self.dtype[name]) for name in self.dtype.names or ()] + added
 
     @cached_property
     def words(self) -> int:

@@ -79,7 +79,7 @@ def _is_blind(game: Game, games: Sequence[Sequence[Ply]]) -> bool:
 
 def _rebinding(game: Game, rule: str) -> RulesError | None:
     """The error for a rule that assigns to the name of the array that it should fill in."""
-    if not (code := getattr(getattr(game.whole or game, rule), "__code__", None)):
+    if not (code := getattr(game.declared_rule(rule), "__code__", None)):
         return None
     name = code.co_varnames[code.co_argcount - 1]
     for step in dis.get_instructions(code):

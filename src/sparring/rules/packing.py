@@ -83,7 +83,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def __init__(self, file: io.BytesIO, game: Game) -> None:
         super().__init__(file)
-        rules = (getattr(game.whole or game, field.name) for field in fields(game))
+        rules = (game.declared_rule(field.name) for field in fields(game))
         self._homes = {rule.__module__ for rule in rules if isinstance(rule, FunctionType)}
 
     def reducer_override(self, value: Any) -> Any:

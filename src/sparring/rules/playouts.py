@@ -21,7 +21,7 @@ _GAMES_A_TASK = 4096
 def _play_out(
     rules: Handle, start: Array, ply: int, seed: int, spare: Array, scores: Array, plies: Array
 ) -> None:
-    state, following, stream = spare[0], spare[1], spare[2]
+    state, following, stream = spare[0], spare[1], spare[2, :1]
     for row in range(len(plies)):
         stream[0] = scramble(np.uint64(seed + row))
         copy_row(start, state)

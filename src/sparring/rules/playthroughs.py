@@ -14,6 +14,7 @@ from sparring.native.streams import new_streams
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
 from sparring.rules.game import CHANCE, DEAL
+from sparring.rules.histories import note_actions
 from sparring.rules.referee import Ply, moves_text
 from sparring.rules.survey import GAMES, survey
 
@@ -34,6 +35,7 @@ def play_through(rules: Rules, count: int, act: Callable[[Batch], Array] | None 
     The first game is played wholly by `act`, the last wholly at random, and the others between.
     """
     games = Batch(game=np.arange(count), state=rules.starts(count), stream=new_streams(count, 0))
+    games.history = np.zeros((count, 0), np.int64)
     erring, random = np.linspace(0, 1, count) ** 2, np.random.default_rng(0)
     rows: list[Batch] = []
     while games:
@@ -47,6 +49,7 @@ def play_through(rules: Rules, count: int, act: Callable[[Batch], Array] | None 
         if act and acting.any():
             row.action[acting] = act(games[acting])
         rows.append(row)
+        note_actions(games, np.arange(len(games)), row.action)
         games = games[row.mover != OVER]
         games.state = rules.step(games.state, row.action[row.mover != OVER])
     return Batch.cat(rows)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from textwrap import shorten
-from typing import Any
 
 import numpy as np
 
@@ -16,14 +15,14 @@ from sparring.native import Array
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import DEAL_SEEDS
 from sparring.rules.compiled import rules_of
-from sparring.rules.game import CHANCE, DEAL, Game
+from sparring.rules.drawing import default_drawing
+from sparring.rules.game import CHANCE, DEAL, Game, arity
 from sparring.rules.plain import PlainState, action_text, read_with, run_rule
 from sparring.rules.referee import breach
 from sparring.rules.survey import cut_short_result
 from sparring.rules.transcript import Transcript
 
 MAX_MOVES = 100_000  # in one position, counting the unfinished ones
-_BRIEF: dict[str, Any] = {"separator": ", ", "formatter": {"float": "{:.3g}".format}}
 
 
 def moves_in(game: Game, text: str) -> list[str]:
@@ -38,11 +37,12 @@ class Position:
     state: Array = field(repr=False)  # uint64 [words]
     ply: int = 0  # the actions and chance events so far
     played: int = 0  # likewise, but a move of several actions counts once
+    history: tuple[int, ...] | None = field(default=None, repr=False)  # each ply's action, if known
 
     @staticmethod
     def read(game: Game, text: str = "") -> Position:
         """The position in the game's notation, or after these moves; with no text, the start."""
-        position = Position(game, rules_of(game).start.copy())
+        position = Position(game, rules_of(game).start.copy(), history=())
         if not (moves := moves_in(game, text)):
             return position
         try:
@@ -187,13 +187,28 @@ class Position:
         states = self.state[None]
         for action in actions:
             states = rules_of(self.game).step(states, action)
-        return Position(self.game, states[0], self.ply + len(actions), self.played + 1)
+        history = None if self.history is None else self.history + actions
+        return Position(self.game, states[0], self.ply + len(actions), self.played + 1, history)
 
     def __str__(self) -> str:
-        if self.game.draw:
-            return str(run_rule(self.game, self.game.draw, self.plain()))
-        declared = self.game.whole or self.game
-        return self._as_seen() if self.game.hidden else str(PlainState(declared.dtype, self.state))
+        return self.drawing(self.mover)
+
+    def drawing(self, seat: int) -> str:
+        """As that seat may see it, if `can_draw_for` it. A negative one is an onlooker."""
+        game = self.game
+        if game.draw and arity(game.draw) != 2:
+            return str(run_rule(game, game.draw, self.plain()))
+        if game.draw and (seat >= 0 or self.over or not game.hidden):
+            return str(run_rule(game, game.draw, self.plain(), max(seat, 0)))
+        return default_drawing(game, self.state, seat, self.over)
+
+    def can_draw_for(self, seat: int) -> bool:
+        """A drawing that takes no seat shows what the mover may see."""
+        game = self.game
+        takes_a_seat = arity(game.draw) == 2 if game.draw else bool(game.secrets)
+        return (
+            not game.hidden or self.over or seat == self.mover or (takes_a_seat and not game.grid)
+        )
 
     def plain(self) -> PlainState:
         """A copy of the state, for the game's plain functions."""
@@ -227,16 +242,6 @@ class Position:
             for text, actions in self.moves.items()
             if (actions - whole.bounds[:-1]).tolist() == parts
         ]
-
-    def _as_seen(self) -> str:
-        """Only `observe` knows what the mover may see."""
-        if self.mover < 0:
-            return "No seat is to move."
-        game, seen = self.game, self.observation
-        sections = {name: game.by_section(seen)[name] for name in game.sections}
-        shown = sections or {"observation": seen}
-        texts = (f"{name}={np.array2string(numbers, **_BRIEF)}" for name, numbers in shown.items())
-        return "\n".join([f"Seat {self.mover} sees:", *texts])
 
     def _read_unlisted(self, move: str) -> int:
         """The number of a deal, or the action of a move of several parts."""

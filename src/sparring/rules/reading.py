@@ -37,7 +37,10 @@ def _replay(game: Game, texts: Sequence[str]) -> dict[int, Position]:
         rows, chosen, ply = rows[sound[rows]], chosen[sound[rows]], ply + 1
         states[rows] = rules.step(states[rows], chosen)
         rows = rows[lengths[rows] > ply]
-    plies = lengths.tolist()
+    played, ends = actions.tolist(), lengths.cumsum().tolist()
+    histories = (tuple(played[first:end]) for first, end in zip(firsts.tolist(), ends, strict=True))
     return {
-        r: Position(game, states[r], plies[r], plies[r]) for r in np.flatnonzero(sound).tolist()
+        row: Position(game, states[row], len(history), len(history), history)
+        for row, history in enumerate(histories)
+        if sound[row]
     }

@@ -13,6 +13,7 @@ from sparring.rules.calls import DEAL_SEEDS, INSPECT, MEASURE, OBSERVE
 from sparring.rules.game import CHANCE, DEAL, MAX_RESULT, Game
 from sparring.rules.guards import LOOP_SECONDS
 from sparring.rules.plain import PlainState, line_text, plain_action, run_rule, start_of
+from sparring.rules.secrets import EVERYONE
 from sparring.rules.sequencing import choices_so_far
 from sparring.rules.tracing import Overdue, find_overflow, time_limit
 
@@ -79,7 +80,7 @@ def _unfinished_move(game: Game, plies: Sequence[Ply]) -> str:
 
 def breach(game: Game, rule: str, text: str) -> RulesError:
     """The error for a rule that ran, but gave something wrong."""
-    code = getattr(getattr(game.whole or game, rule), "__code__", None)
+    code = getattr(game.declared_rule(rule), "__code__", None)
     place = f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
     return RulesError(f"The rules of {game.name} break the contract. {place}`{rule}` {text}.")
 
@@ -164,7 +165,11 @@ def _inspect(game: Game, state: Array) -> tuple[int, Array]:
             raise breach(game, "odds", f"gives {odds}, which are not probabilities that sum to 1")
         return CHANCE, odds
     if not 0 <= seat < game.seats:
-        needs = {CHANCE: "CHANCE without `odds`", DEAL: "DEAL without `deal`"}
+        needs = {
+            CHANCE: "CHANCE without `odds`",
+            DEAL: "DEAL without `deal`",
+            EVERYONE: "EVERYONE without `hidden=Secrets(simultaneous=True)`",
+        }
         what = needs.get(int(seat), f"{seat}, which is not one of its seats")
         raise breach(game, "mover", f"gives {what}")
     mask = np.zeros(game.mask_size, bool)

@@ -32,7 +32,8 @@ def sequenced(game: Game) -> Game:
 
 
 def unsequenced(game: Game) -> Game:
-    """The game that players are given, of which this one may be the `sequenced` form."""
+    """The game that players are given, of which this one may be the form that is learned."""
+    game = game.unaided or game
     return game.whole if game.whole and not game.whole.has_dependent_parts else game
 
 
@@ -55,7 +56,7 @@ def sequenced_fields(game: Game) -> dict[str, Any]:
     part = game.named_parts[0]._replace(name="move", choices=game.mask_size, entropy=entropy)
     fields = {
         "whole": game,
-        "state": [(name, game.dtype[name]) for name in game.dtype.names or ()] + added,
+        "state": game.fields_and(added),
         "key": None if game.key is None else [*game.key, *(name for name, *_ in added)],
         "continuing": "_part",
         "actions": (part._replace(matters=None, spoken=False),),
@@ -70,6 +71,8 @@ def sequenced_fields(game: Game) -> dict[str, Any]:
         "read_move": None,
         "agents": _agents(game),
     }
+    if game.secrets:  # a seat knows its own choices by having made them
+        fields["hidden"] = replace(game.secrets, unseen=(*game.secrets.unseen, "_chosen"))
     if game.grid and game.grid.clicks:
         fields["grid"] = game.grid._replace(clicks=_at_the_last_part(game, game.grid.clicks, ()))
     return fields | (_clocked_rules(game) if _needs_clock(game) else {})

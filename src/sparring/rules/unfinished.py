@@ -18,6 +18,7 @@ class ResultsSeen(NamedTuple):
     highest: float = -math.inf
     least_share: float = math.inf  # a game's even share is the mean of its seats' results
     most_share: float = -math.inf
+    differ: bool = False  # whether some game has ended better for one seat than for another
 
     def including(self, finished: Array) -> ResultsSeen:
         """With these results, [games, seats], of games that were played out."""
@@ -28,6 +29,7 @@ class ResultsSeen(NamedTuple):
             highest=max(self.highest, float(finished.max(initial=-math.inf))),
             least_share=float(shares.min(initial=self.least_share)),
             most_share=float(shares.max(initial=self.most_share)),
+            differ=self.differ or bool((finished != finished[:, :1]).any()),
         )
 
     def tightened(self) -> ResultsSeen:

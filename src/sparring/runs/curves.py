@@ -39,7 +39,12 @@ def _scores(line: Line, points: bool) -> dict[str, Point]:
 
 
 def _measures(line: Line) -> dict[str, Point]:
-    return {name: r for name, r in (line["evaluation"] or {}).items() if not isinstance(r, dict)}
+    figures = {name: r for name, r in (line["evaluation"] or {}).items() if not isinstance(r, dict)}
+    return {name: figure for name, figure in figures.items() if name != "exploitability"}
+
+
+def _exploitability(line: Line) -> dict[str, Point]:
+    return {"exploitability": {**line, **(line["evaluation"] or {})}.get("exploitability")}
 
 
 def ending_in(line: Line, suffix: str) -> dict[str, Any]:
@@ -62,6 +67,11 @@ def _time_shares(line: Line) -> dict[str, Point]:
 
 
 _CURVES: list[tuple[str, str, Callable[[Line], dict[str, Point]]]] = [
+    (
+        "Exploitability",
+        "What a best response gains, on average over the seats. At an equilibrium it is 0.",
+        _exploitability,
+    ),
     (
         "Strength",
         "The network's score against fixed opponents, without search, with 95% intervals.",

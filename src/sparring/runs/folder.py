@@ -156,7 +156,7 @@ class Run:
     def networks(self, game: Game, iteration: int | None = None) -> StoredNetworks:
         file = self.network_file(iteration)
         stored = read_weights(file)
-        game = learned_game(game, self.record().settings.get("learner"))
+        game = learned_game(game, self.record().settings)
         with reading(file):
             seats = [(stored_model(game, weights), weights) for weights in split_seats(stored)]
             return StoredNetworks(seats, stored_results(stored))

@@ -1,5 +1,6 @@
 """What a run is of, and how it is trained: the content of run.toml."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -11,14 +12,16 @@ from sparring.files import replacing
 from sparring.games.loading import BUILT_IN
 from sparring.rules import Game
 from sparring.rules.identity import code_digest
+from sparring.rules.recall import recalling
 from sparring.rules.sequencing import sequenced
 
 FORMAT = 2
 
 
-def learned_game(game: Game, learner: object) -> Game:
-    """The form of the game that this learner's networks take: search has a part at a time."""
-    return sequenced(game) if learner == "alphazero" else game
+def learned_game(game: Game, settings: Mapping[str, Any]) -> Game:
+    """The form of the game that a run's networks take: a part at a time, or with a memory."""
+    game = sequenced(game) if settings.get("learner") in ("alphazero", "cfr", "mmd") else game
+    return recalling(game) if settings.get("memory") else game
 
 
 class GameRecord(BaseModel):

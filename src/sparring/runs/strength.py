@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import combinations, islice
+from itertools import combinations
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -15,14 +15,14 @@ from sparring.native import Array
 from sparring.native.streams import new_streams
 from sparring.play.deadlines import Deadline, ElasticJob
 from sparring.play.matches import MatchResult, known_results, play_match, play_seatings
-from sparring.play.network import player_of
 from sparring.play.player import Player
 from sparring.play.ratings import Z, contest_points, elo_ratings
+from sparring.play.sampling import as_played
+from sparring.play.trained import player_of
 from sparring.rules import Game
-from sparring.rules.adapters import OVER
 from sparring.rules.compiled import rules_of
 from sparring.rules.random_games import RandomGames
-from sparring.rules.survey import GAMES, PLIES
+from sparring.rules.survey import survey
 from sparring.runs.folder import Run
 
 _OPENINGS_A_PAIR, _OPENINGS_ALONE = 50, 250
@@ -106,7 +106,7 @@ def _load_player(run: Run, game: Game, iteration: int) -> Player:
     networks, results = run.networks(game, iteration)
     if not all(np.isfinite(array).all() for _, weights in networks for array in weights.values()):
         raise SparringError(f"{run.network_file(iteration)} is damaged: a weight is not finite.")
-    return player_of(networks, simulations=0, results=results)
+    return as_played(game, player_of(networks, simulations=0, results=results))
 
 
 def _warm_up(game: Game, player: Player) -> None:
@@ -132,7 +132,7 @@ def _estimate(
     game: Game, players: Sequence[Player], on_progress: OnProgress, notes: list[str]
 ) -> tuple[Measure, list[Estimate]]:
     """A game does not declare that its seats share their result, so play has to show it."""
-    if not _random_results_differ(game):
+    if not survey(rules_of(game)).seen.differ:
         matches, shortfall = _afford(
             on_progress, partial(_play_alone, game, players), _OPENINGS_ALONE
         )
@@ -169,14 +169,6 @@ def _afford[Result](
     count, result = counted
     shortfall = f"The games are costly, so only {count} of {most} openings were played."
     return result, [shortfall] if count < most else []
-
-
-def _random_results_differ(game: Game) -> bool:
-    """Whether some random game ends better for one seat than for another."""
-    for _, turns in islice(RandomGames(rules_of(game), GAMES), PLIES):
-        if np.ptp(turns.scores[turns.mover == OVER], axis=1).any():
-            return True
-    return False
 
 
 def _results_are_shared(matches: Sequence[MatchResult]) -> bool:

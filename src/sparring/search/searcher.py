@@ -132,7 +132,10 @@ class Searcher:
 
 
 def tuning_for(
-    rules: Rules, simulations: int = 0, results: ResultRange = WIN_OR_LOSE, afterstates: bool = False
+    rules: Rules,
+    simulations: int = 0,
+    results: ResultRange = WIN_OR_LOSE,
+    afterstates: bool = False,
 ) -> Tuning:
     """For a search of so many simulations, with a network of that range which may judge those."""
     typical = survey(rules)
@@ -149,11 +152,15 @@ def tuning_for(
     return tuning._replace(sharpness=_AFTERSTATE_SHARPNESS) if afterstates else tuning
 
 
-def require_searchable(game: Game, simulations: int = 0) -> None:
+def require_simulations(simulations: int) -> None:
     if not 0 <= simulations <= MAX_SIMULATIONS:
         raise SparringError(f"Simulations run from 0 to {MAX_SIMULATIONS:,}, not {simulations:,}.")
+
+
+def require_searchable(game: Game, simulations: int = 0) -> None:
+    require_simulations(simulations)
     if reason := obstacle(game):
-        raise SparringError(f"Search cannot play {game.name}: {reason}. Only learner=ppo can.")
+        raise SparringError(f"AlphaZero's search cannot play {game.name}: {reason}.")
     if simulations:
         require_open(rules_of(game))
 

@@ -142,7 +142,11 @@ def describe_evaluation(evaluation: Mapping[str, Any]) -> str:
         f"{name} {describe_score(r['score'], r['interval'], 'points' in r)}"
         for name, r in results.items()
     ]
-    measures = [f"{name} {each:.3f}" for name, each in evaluation.items() if name not in results]
+    measures = [
+        f"{name} {each:{'.3g' if abs(each) < 0.1 else '.3f'}}"
+        for name, each in evaluation.items()
+        if name not in results
+    ]
     texts = [f"score without search: {', '.join(scores)}"] if scores else []
     texts += [", ".join(measures)] if measures else []
     return "; ".join(texts) or "not yet measured"

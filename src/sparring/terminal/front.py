@@ -1,4 +1,4 @@
-"""`train`: the way into training, from Python and from the command line."""
+"""`train`, `solve` and `exploit`: the ways into training, from Python and from the command line."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from sparring.apps.pdn.collection import start_from_pdn
+from sparring.learn.exploit import exploit_run
 from sparring.learn.training import Start, Training, train_game
+from sparring.play.exploitability import Exploitation
 from sparring.rules import Game
 from sparring.terminal.display import watching
 
@@ -41,3 +43,43 @@ def train(
         return train_game(
             game, out, asked, start=start, threads=threads, ray=ray, device=device, monitor=monitor
         )
+
+
+def solve(
+    game: Game | str | Path,
+    out: str | Path | None = None,
+    *,
+    minutes: float | None = None,
+    settings: Mapping[str, Any] | None = None,
+    quiet: bool = False,
+) -> Training:
+    """Find an equilibrium of a small game of two opposed seats, as a run like any other.
+
+    It stops at the setting `target`, or after `minutes`. The result's `evaluation` has the
+    `exploitability` and the first seat's `value`.
+    """
+    return train(
+        game,
+        minutes,
+        out,
+        device="cpu",
+        settings={**(settings or {}), "learner": "cfr"},
+        quiet=quiet,
+    )
+
+
+def exploit(
+    run: str | Path,
+    minutes: float = 1,
+    game: Game | str | Path | None = None,
+    *,
+    seed: int = 0,
+    threads: int | None = None,
+    quiet: bool = False,
+) -> Exploitation:
+    """What a best response gains against the agent of `RUN` or `RUN@N`, without its search.
+
+    Where the tree is too large to walk, a response is trained for `minutes`, for a lower bound.
+    """
+    with watching(quiet) as monitor:
+        return exploit_run(run, minutes, game, seed, threads, monitor)

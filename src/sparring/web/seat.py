@@ -8,7 +8,6 @@ from sparring.apps.pdn import GAME_TYPES
 from sparring.apps.table import Table, Turn
 from sparring.errors import SparringError
 from sparring.learn.agent import SIMULATIONS, Agent
-from sparring.rules import DEAL
 from sparring.rules.board import board_of
 
 
@@ -48,25 +47,22 @@ class Seat:
                 "points": table.is_points,
                 "suffix": "pdn" if game.name in GAME_TYPES else "txt",
             },
-            "turns": [self._told(turn) for turn in table.turns],
+            "turns": [self._told(number, turn) for number, turn in enumerate(table.turns)],
             "values": list(self._values.items()),
             "waiting": table.is_waiting,
             "result": table.result() if position.over else None,
             "can_undo": table.can_undo,
             "can_save": bool(table.turns) and (position.over or not game.hidden),
-            # A drawing shows what the mover may see, so only the person's own turns can be drawn.
-            **({} if game.hidden and table.is_waiting else self._picture() | self._moves()),
+            **(self._picture() | self._moves() if position.can_draw_for(table.seat) else {}),
         }
 
-    def _told(self, turn: Turn) -> tuple[int, str]:
-        table = self.table
-        secret = table.game.hidden and turn.mover != table.seat and not table.position.over
-        return turn.mover, "" if secret or turn.mover == DEAL else turn.move
+    def _told(self, number: int, turn: Turn) -> tuple[int, str]:
+        return turn.mover, turn.move if self.table.is_told(number) else ""
 
     def _picture(self) -> dict[str, Any]:
         position, grid = self.table.position, self.table.game.grid
         if not grid:
-            return {"drawing": str(position)}
+            return {"drawing": position.drawing(self.table.seat)}
         marks, clicks = board_of(position, grid)
         board = {
             "marks": marks,

@@ -13,7 +13,6 @@ from pydantic import BaseModel, Field
 from sparring.errors import SparringError, unknown
 from sparring.games.loading import BUILT_IN, load_game
 from sparring.learn.agent import SIMULATIONS, Agent
-from sparring.search import obstacle
 from sparring.web.catalogue import Catalogue
 from sparring.web.seat import Seat
 
@@ -41,7 +40,7 @@ def router(catalogue: Catalogue) -> APIRouter:
 
     @routes.get("/built-in")
     def list_untrained() -> list[str]:
-        return [name for name in BUILT_IN if not obstacle(load_game(name))]
+        return [name for name in BUILT_IN if len(load_game(name).parts) == 1]
 
     @routes.post("/games")
     def start(new: NewGame) -> dict[str, Any]:

@@ -13,8 +13,10 @@ from sparring.rules import Game, Part
 CHANNELS = ("proposal", "linguistic", "both", "none")
 REWARDS = ("prosocial", "selfish")
 
-_DEFAULT = {"trace": 0.4}  # a critic that sees both hands is surer than the luck of the limit
+# A critic that sees both hands is surer than the luck of the limit.
+_DEFAULT = {"learner": "ppo", "trace": 0.4}
 _PAPER = {
+    "learner": "ppo",
     "method": "reinforce",
     "network": "lstm",
     "shared": False,

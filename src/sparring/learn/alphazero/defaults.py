@@ -10,7 +10,7 @@ from sparring.learn.alphazero.log import HORIZON, logged_bytes
 from sparring.learn.alphazero.window import row_bytes
 from sparring.learn.schedule import TURNOVERS
 from sparring.learn.settings import Budget, Fraction
-from sparring.learn.sizing import GameSettings
+from sparring.learn.sizing import GameSettings, usual_opening
 from sparring.nets.model import Model
 from sparring.nets.spatial.geometry import geometry_of
 from sparring.rules import Game
@@ -21,7 +21,6 @@ from sparring.search import require_searchable, tree_bytes
 from sparring.search.tree import MAX_CANDIDATES
 
 _SLOTS_A_THREAD = 192, 1024  # without a GPU, and with one
-_LONGEST_OPENING = 24  # later positions of a random game are like none that players reach
 _WINDOW_BYTES, _LOG_BYTES = 500 << 20, 128 << 20
 _WINDOW_SHARE = 0.12  # of all positions so far: the early ones are soon too weak to learn from
 _SMALLEST_WINDOW = 30_000
@@ -98,7 +97,7 @@ class AlphaZeroSettings(GameSettings):
             "learning_rate": 0.012,
             "slots": _SLOTS_A_THREAD[gpu] * threads,
             "simulations": round(min(max(20, 8 * math.sqrt(typical.branching)), 200)),
-            "opening": min(round(0.85 * typical.length), _LONGEST_OPENING),
+            "opening": usual_opening(game),
             "window": min(int(max(100_000, 40_000 * work)), _WINDOW_BYTES // row_bytes(rules)),
         }
         if _is_wide(game) or network == "spatial":

@@ -19,10 +19,10 @@ from sparring.learn.alphazero.selfplay import (
     roll_out,
 )
 from sparring.learn.workers import WorkerPool
+from sparring.native import Array
 from sparring.play.deadlines import Deadline
 from sparring.rules.compiled import Rules
 from sparring.rules.results import ResultRange
-from sparring.native import Array
 from sparring.search import Evaluator, Tuning
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from sparring.data import Batch
 from sparring.native import Array
+from sparring.native.streams import hash_rows
 from sparring.play.network import NetworkPlayer
+from sparring.play.player import Player
 from sparring.play.rollouts import play_games
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
@@ -27,8 +29,12 @@ def play_episodes(
     games: Batch,
     tamper: Callable[[Array], Array] | None = None,
     on_move: Callable[[], None] = lambda: None,
+    other: Player | None = None,
 ) -> Episodes:
-    """Play on from `state` and `ply`, by `stream`. `tamper` may change each round's moves."""
+    """Play on from `state` and `ply`, by `stream`. `tamper` may change each round's moves.
+
+    The `other` player has each seat until the ply that the games' `handover` [seats] gives it.
+    """
     game, steps = player.game, []
 
     def decide(turns: Batch) -> Batch:
@@ -43,7 +49,17 @@ def play_episodes(
         )
         return decisions
 
-    ends = play_games(rules_of(game), decide, games)
+    def share(turns: Batch) -> Batch:
+        theirs = turns.ply < turns.handover[np.arange(len(turns)), turns.mover]
+        actions = np.empty(len(turns), np.int64)
+        if other and theirs.any():
+            actions[theirs] = other.act(turns[theirs])
+        if not theirs.all():
+            actions[~theirs] = decide(turns[~theirs]).action
+        turns.stream[:, 0] = hash_rows(turns.stream)  # those two moved only their copies on
+        return Batch(action=actions)
+
+    ends = play_games(rules_of(game), share if other else decide, games)
     return Episodes(steps, ends.state, ends.scores, ends.cut_short)
 
 

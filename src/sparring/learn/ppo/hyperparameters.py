@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from sparring.errors import unknown
 from sparring.learn.settings import Budget, Fraction
-from sparring.learn.sizing import LIBRARY_BYTES, GameSettings
+from sparring.learn.sizing import LIBRARY_BYTES, GameSettings, usual_opening
 from sparring.nets.model import Model
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
@@ -22,6 +22,9 @@ class PpoSettings(GameSettings):
     method: Literal["ppo", "reinforce"] = "ppo"
     shared: bool = True  # one network for all seats
 
+    memory: bool = False
+
+    opening: int = Field(0, ge=0, le=1_000_000)
     episodes: int = Field(ge=1, le=10_000_000)
     epochs: int = Field(1, ge=1, le=100)
     clip: float = Field(0.2, gt=0)
@@ -48,6 +51,8 @@ class PpoSettings(GameSettings):
             "width": width,
             "blocks": 2,
             "learning_rate": 0.003,
+            # Without them self-play settles into one line. With secrets, they would mislead.
+            "opening": 0 if game.hidden or game.seats == 1 else usual_opening(game),
             "episodes": max(FEWEST_EPISODES, min(round(plies / length), roomy_episodes(game))),
         }
 

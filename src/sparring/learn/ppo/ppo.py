@@ -21,7 +21,7 @@ from sparring.learn.ppo.hyperparameters import FEWEST_EPISODES, PpoSettings, roo
 from sparring.learn.ppo.objective import PolicyBatch, policy_gradient
 from sparring.learn.ppo.tally import Tally
 from sparring.native import Array
-from sparring.nets.critic import Critic
+from sparring.nets.critic import Critic, all_views
 from sparring.nets.model import BatchNetwork, Model
 from sparring.nets.novelty import Novelty
 from sparring.nets.optimizer import Optimizer
@@ -30,6 +30,7 @@ from sparring.nets.tensors import load_weights, weights_of
 from sparring.play.choices import forcing_noise
 from sparring.play.deadlines import Deadline, ElasticJob, OutOfTimeError
 from sparring.play.network import NetworkPlayer
+from sparring.play.player import Player, RandomPlayer
 from sparring.rules.plain import run_rule
 from sparring.rules.survey import survey
 from sparring.runs.checkpoint import OPTIMIZER, Stored, stored_weights
@@ -40,7 +41,7 @@ _HELPERS = "helpers.safetensors"
 _GAMES_A_THREAD = 256
 _BASELINE_DECAY = 0.7
 _SECONDS_BETWEEN_SAMPLES = 15
-_TRAINING, _SHUFFLING, _EVALUATING = range(3)  # what a seed is for
+_TRAINING, _SHUFFLING, _EVALUATING, _OPENING = range(4)  # what a seed is for
 
 
 class Ppo(GameLearner[PpoSettings]):
@@ -64,6 +65,7 @@ class Ppo(GameLearner[PpoSettings]):
         self._measuring = ElasticJob(min(_EVALUATION_GAMES, max(100, roomy_episodes(game))))
         self._sampled_at = -math.inf
         self._seconds_a_game = math.inf
+        self.other: Player | None = RandomPlayer(game) if settings.opening else None
 
     def new_networks(self) -> SeatNetworks:
         seats = range(1 if self.settings.shared else self.game.seats)
@@ -80,7 +82,7 @@ class Ppo(GameLearner[PpoSettings]):
 
     def warm_up(self) -> None:
         super().warm_up()
-        starts = new_games(self.rules, 4, 0)
+        starts = self.new_starts(4)
         starts.ply += max(0, self.game.max_length - _WARM_UP_PLIES)  # so that they are soon over
         episodes, *_ = self._roll_out([starts] * self.workers.size, Deadline())
         self.rules.measure(episodes.finals[:0])
@@ -116,7 +118,17 @@ class Ppo(GameLearner[PpoSettings]):
             return super().evaluate(deadline)
         found = self._measure(deadline)
         self.evaluation.keep_records(self.player(), deadline)
-        return found
+        return found | self.exploitability()
+
+    def new_starts(self, count: int) -> Batch:
+        """With the ply from which the learner has each seat, if the `other` player has it first."""
+        seed, games = self.settings.seed, self.progress.games
+        starts = new_games(self.rules, count, seed, _TRAINING, games)
+        if self.other:
+            random = np.random.default_rng([seed, _OPENING, games])
+            plies = random.integers(self.settings.opening + 1, size=(count, 1))
+            starts.handover = plies.repeat(self.game.seats, axis=1)
+        return starts
 
     def _measure(self, deadline: Deadline) -> dict[str, float]:
         """On deals that training never sees."""
@@ -145,7 +157,7 @@ class Ppo(GameLearner[PpoSettings]):
     def _play(self, count: int) -> tuple[Batch, int]:
         """A batch of games, as a row for each move; and how many of them were cut short."""
         progress, deadline = self.progress, self.schedule.end()
-        starts = new_games(self.rules, count, self.settings.seed, _TRAINING, progress.games)
+        starts = self.new_starts(count)
         shares = starts.split(max(_GAMES_A_THREAD, -(-count // self.workers.size)))
         played = self._settled(self._roll_out(shares, deadline))
         judged = self.pool.map(self._judge, played)
@@ -165,7 +177,7 @@ class Ppo(GameLearner[PpoSettings]):
     def _roll_out(self, shares: Iterable[Batch], deadline: Deadline) -> list[Episodes]:
         evaluators = self.networks.evaluators(self.workers.in_process)
         player = self._player(evaluators, deterministic=False)
-        job = partial(play_episodes, player, on_move=deadline.enforce)
+        job = partial(play_episodes, player, on_move=deadline.enforce, other=self.other)
         submit = self.workers.assign(job)
         return [future.result() for future in list(map(submit, shares))]
 
@@ -210,10 +222,7 @@ class Ppo(GameLearner[PpoSettings]):
 
     def _views(self, rows: Batch) -> Tensor:
         """What the mover sees and, for a critic, each seat after it: [rows, views, size]."""
-        views = np.arange(self.game.seats if self.critic else 1)
-        seats = (rows.mover[:, None] + views) % self.game.seats
-        seen = self.rules.observe(rows.state.repeat(len(views), axis=0), seats.ravel())
-        return torch.from_numpy(seen.reshape(len(rows), len(views), -1))
+        return torch.from_numpy(all_views(self.rules, rows, None if self.critic else 1))
 
     def _learn(self, rows: Batch) -> list[tuple[float, float]]:
         settings, losses = self.settings, list[tuple[float, float]]()

@@ -33,9 +33,9 @@ class EnginePlayer(CertainPlayer):
     def act(self, roots: Batch) -> Array:
         if "history" not in roots:
             raise self._command.fault("needs the moves so far, so it plays only in matches.")
-        games, plies = roots.game.tolist(), roots.history.shape[1]
+        games, plies = roots.game.tolist(), int(roots.ply[0])  # without chance, all are as far on
         for row in np.flatnonzero(~rules_of(self.game).continuing(roots.state)):
-            self._catch_up(games[row], tuple(roots.history[row].tolist()))
+            self._catch_up(games[row], tuple(roots.history[row, :plies].tolist()))
         self._ask_all([game for game in games if len(self._lines[game].actions) == plies])
         # A line now runs to the end of the engine's move, unless it resigned.
         planned = (self._lines[game].actions[plies:] for game in games)

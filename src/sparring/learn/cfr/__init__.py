@@ -1,0 +1,1 @@
+"""Solving a small game by counterfactual regret minimisation."""

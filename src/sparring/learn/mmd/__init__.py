@@ -1,0 +1,1 @@
+"""Learning a mixture that is hard to exploit, by magnetic mirror descent."""
