@@ -160,7 +160,7 @@ def test_mcts_is_a_baseline_for_hidden_games():
 
 
 def test_a_large_game_gets_a_lower_bound_from_a_trained_response(tmp_path):
-    """A network that has hardly learned plays Goofspiel at random, and bidding the prize beats that."""
+    """An untaught network plays Goofspiel at random, and bidding the prize beats that."""
     train(
         "goofspiel",
         out=tmp_path,

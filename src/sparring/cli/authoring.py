@@ -89,6 +89,7 @@ def check(
         summary += f"\nThese symmetries could not be tested from the start position: {untested}."
     for rule, seat, lines in report.lapses:
         first, second = (repr(shorten(line, 200)) for line in lines)
-        summary += f"\n`{rule}` forgets what seat {seat} has seen: it is the same after {first} as after {second}."
+        summary += f"\n`{rule}` forgets what seat {seat} has seen: "
+        summary += f"it is the same after {first} as after {second}."
         summary += " A network is given a memory of earlier turns." * (rule == "observe")
     show(as_json, asdict(report), summary)

@@ -42,5 +42,5 @@ class TableModel(Model):
 
     def export(self, weights: Weights) -> NoReturn:
         raise SparringError(
-            "A solved run holds a table, and no network to export. Train one with --set solve=false."
+            "A solved run has a table, and no network to export. Train one with --set solve=false."
         )

@@ -56,7 +56,7 @@ def _by_part(game: Game, roots: Batch) -> tuple[Array, Array]:
     for events in retrace(rules_of(game), roots.history, roots.ply):
         moves = game.parts_of(events.action * (events.mover >= 0)) + game.bounds[:-1]
         for event, move in zip(events, moves.tolist(), strict=True):
-            lines[event.row] += move if event.mover >= 0 else [event.action]
+            lines[event.game] += move if event.mover >= 0 else [event.action]
     return histories_of(lines), np.array(list(map(len, lines)))
 
 

@@ -126,13 +126,13 @@ class InferringPlayer(Player):
         states, logs = with_blank_memory(learned, worlds.states[:, 0]), np.zeros(len(worlds))
         for ply in range(worlds.ply.max()):
             rows = np.flatnonzero(worlds.ply > ply)
-            turns = Batch(rules.inspect(worlds.states[rows, ply]), state=states[rows], row=rows)
+            turns = Batch(rules.inspect(worlds.states[rows, ply]), state=states[rows], game=rows)
             turns = Batch(turns, action=worlds.actions[rows, ply])[turns.mover >= 0]
             if theirs := turns[turns.mover != evidence.seat]:
                 is_told = evidence.sees_every_ply and evidence.actions[ply] != SECRET
-                logs[theirs.row] += np.log(self._likelihoods(theirs, is_told))
+                logs[theirs.game] += np.log(self._likelihoods(theirs, is_told))
             if learned.unaided:
-                states[turns.row] = rules_of(learned).step(turns.state, turns.action)
+                states[turns.game] = rules_of(learned).step(turns.state, turns.action)
             states[rows, :words] = worlds.states[rows, ply + 1]
         return states, _tempered(logs)
 

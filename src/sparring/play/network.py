@@ -54,7 +54,7 @@ class NetworkPlayer(Player):
 
 @dataclass(frozen=True)
 class RecallingPlayer(Player):
-    """Plays a game by asking a player of its `recalling` form. Without a history it recalls nothing."""
+    """Asks a player of a game's `recalling` form. Without a history it recalls nothing."""
 
     player: NetworkPlayer
     needs_history = True

@@ -71,23 +71,23 @@ def _turns(rules: Rules) -> tuple[Batch, Array]:
     keys, turns = first_keys(rules.game, len(history)), []
     for ply, events in enumerate(retrace(rules, history, plies)):
         own = events[events.mover >= 0]
-        turn = Batch(game=own.row, ply=np.full(len(own), ply), state=own.state, mover=own.mover)
-        turn.information_state = information_states(rules, keys[own.row], own)
+        turn = Batch(game=own.game, ply=np.full(len(own), ply), state=own.state, mover=own.mover)
+        turn.information_state = information_states(rules, keys[own.game], own)
         turns.append(Batch(turn, view=view_keys(rules, own)))
-        keys[events.row] = keys_after(rules, keys[events.row], events)
+        keys[events.game] = keys_after(rules, keys[events.game], events)
     return Batch.cat(turns), history
 
 
 def _play(rules: Rules, planned: Array, seed: int = 0) -> tuple[Array, Array]:
     """Histories and their lengths: as planned where that is possible, and otherwise random."""
     history, plies = planned.copy(), np.zeros(len(planned), np.int64)
-    games = Batch(row=np.arange(len(planned)), state=rules.starts(len(planned)))
+    games = Batch(game=np.arange(len(planned)), state=rules.starts(len(planned)))
     games.stream = new_streams(len(games), seed)
     for ply in range(history.shape[1]):
         turns = rules.inspect(games.state, ply)
         games, turns = games[turns.mover != OVER], turns[turns.mover != OVER]
-        actions, wanted = rules.random_actions(games.state, games.stream), planned[games.row, ply]
+        actions, wanted = rules.random_actions(games.state, games.stream), planned[games.game, ply]
         actions = np.where(rules.allows(turns, wanted), wanted, actions)
-        history[games.row, ply], plies[games.row] = actions, ply + 1
+        history[games.game, ply], plies[games.game] = actions, ply + 1
         games.state = rules.step(games.state, actions)
     return history, plies

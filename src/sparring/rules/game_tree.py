@@ -24,7 +24,7 @@ from sparring.rules.survey import cut_short_result
 MAX_POSITIONS = 20_000_000
 _MOST_DEALS = 2_000_000
 _BYTES_AT_ONCE = 1 << 21  # of positions' states and masks
-_BEAM, _PLIES_COUNTED = 256, 400  # for the estimate
+_BEAM, _PLIES_COUNTED = 1024, 400  # for the estimate
 
 
 class TooLargeError(SparringError):
@@ -32,7 +32,7 @@ class TooLargeError(SparringError):
 
 
 class Decisions(NamedTuple):
-    """The information states. Each comes after the one that leads to it, and a seat's are together."""
+    """The information states, seat by seat. Each comes after the one that leads to it."""
 
     seat_starts: Array  # int64 [seats + 1]: where each seat's begin
     parent: Array  # int32 [decisions]: the seat's last sequence before it
@@ -104,7 +104,7 @@ def require_walkable(rules: Rules, most: float = MAX_POSITIONS) -> None:
 
 
 def is_walkable(rules: Rules, most: float = MAX_POSITIONS) -> bool:
-    return len(rules.game.parts) == 1 and _estimate(rules)[0] <= most
+    return len(rules.game.parts) == 1 and bool(_estimate(rules)[0] <= most)
 
 
 def branches(turns: Batch) -> Batch:

@@ -34,12 +34,12 @@ def note_actions(games: Batch, rows: Array, actions: Array) -> None:
 
 
 def retrace(rules: Rules, history: Array, plies: Array) -> Iterator[Batch]:
-    """For each ply, the games that have played it: `row`, `state`, `mover`, `legal`, `action`,
+    """For each ply, the games that have played it: `game`, `state`, `mover`, `legal`, `action`,
     and the state `following`."""
     states = rules.starts(len(history))
     for ply in range(plies.max(initial=0)):
         rows = np.flatnonzero(plies > ply)
         turns, actions = rules.inspect(states[rows], ply), history[rows, ply]
-        events = Batch(row=rows, state=states[rows], mover=turns.mover, legal=turns.legal)
+        events = Batch(game=rows, state=states[rows], mover=turns.mover, legal=turns.legal)
         states[rows] = following = rules.step(events.state, actions)
         yield Batch(events, action=actions, following=following)

@@ -98,7 +98,7 @@ def information_states_of(rules: Rules, roots: Batch) -> Array:
     """Likewise, of `roots` with `state`, `ply` and `history`."""
     keys = first_keys(rules.game, len(roots))
     for events in retrace(rules, roots.history, roots.ply):
-        keys[events.row] = keys_after(rules, keys[events.row], events)
+        keys[events.game] = keys_after(rules, keys[events.game], events)
     return information_states(rules, keys, Batch(rules.inspect(roots.state), state=roots.state))
 
 

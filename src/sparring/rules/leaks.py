@@ -1,4 +1,4 @@
-"""Whether what a seat is shown holds more than it may know, or less than it has seen."""
+"""Whether a seat is shown more than it may know."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -21,7 +21,7 @@ type Showing = Callable[[Array], Any]  # of a state
 
 
 def check_for_leaks(rules: Rules, games: Sequence[list[Ply]]) -> None:
-    """Raise if a rule shows a seat one thing in a game, and another in one that it cannot tell apart."""
+    """Raise if a rule shows a seat a difference between games that it cannot tell apart."""
     game, random = rules.game, np.random.default_rng(0)
     turns = [
         plies[: index + 1]

@@ -61,7 +61,7 @@ class _Chain(NamedTuple):
     replaced: Array  # uint64: what they held
     stream: Array
     spare_stream: Array
-    view: Array  # uint64 [width]
+    seen: Array  # uint64 [width]
     observation: Array  # float32: the start of that memory
     legal: Array  # bool: and what comes after it
 
@@ -83,7 +83,7 @@ def _difference(view: Array, expected: Array) -> int:
 def _look(rules: Handle, evidence: Evidence, chain: _Chain, state: Array) -> None:
     if evidence.sees_every_ply:
         for word in range(len(state)):
-            chain.view[word] = state[word] & evidence.visible[word]
+            chain.seen[word] = state[word] & evidence.visible[word]
     else:
         observe(rules, state, evidence.seat, chain.observation)
         for index in range(len(chain.observation)):
@@ -130,7 +130,7 @@ def _play_ply(rules: Handle, chain: _Chain, trace: _Trace, ply: int, mover: int,
 
 @inline
 def _fault(rules: Handle, evidence: Evidence, chain: _Chain, trace: _Trace) -> int:
-    """Play the tape until it disagrees with the evidence. Returns by how much; 0 if it never does."""
+    """Play the tape until it disagrees with the evidence. Returns by how much, or 0."""
     trace.counts[0] = trace.counts[1] = 0
     glimpse, glimpses = 0, len(evidence.movers)
     for ply in range(len(trace.states)):
@@ -140,7 +140,7 @@ def _fault(rules: Handle, evidence: Evidence, chain: _Chain, trace: _Trace) -> i
             break
         if evidence.sees_every_ply or mover == evidence.seat:
             _look(rules, evidence, chain, state)
-            wrong = _difference(chain.view, evidence.views[glimpse])
+            wrong = _difference(chain.seen, evidence.views[glimpse])
             wrong += mover != evidence.movers[glimpse]
             if wrong:
                 return unreached + 1 + wrong
@@ -268,7 +268,7 @@ def _new_chain(rules: Rules, evidence: Evidence, room: int, seed: int) -> _Chain
         replaced=np.empty(tape.size, np.uint64),
         stream=random.integers(2**64, size=1, dtype=np.uint64),
         spare_stream=np.zeros(1, np.uint64),
-        view=view,
+        seen=view,
         observation=view.view(np.float32)[:size],
         legal=view.view(bool)[4 * size :][: rules.game.mask_size],
     )

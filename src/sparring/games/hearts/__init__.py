@@ -10,7 +10,7 @@ from sparring.rules import Game, Secrets
 def game(passing: bool = True) -> Game:
     return Game(
         name="hearts",
-        description="One hand for four: avoid the hearts and the queen of spades, or take them all.",
+        description="One hand for four: avoid the hearts and the queen of spades, or take all.",
         state=[
             ("hands", np.int64, SEATS),
             ("passed", np.int64, SEATS),  # what each seat gave away

@@ -1,4 +1,4 @@
-"""The rules of one hand of Hearts. A card is `13 * suit + rank`, and a set of cards is their bits."""
+"""One hand of Hearts. A card is `13 * suit + rank`, and a set of cards is their bits."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ NONE = -1
 
 
 def suit_cards(suit: int) -> int:
-    return SUIT << RANKS * suit
+    return SUIT << RANKS * int(suit)
 
 
 def points_in(cards: int) -> int:
@@ -31,7 +31,7 @@ def deal(state: State, stream: Array) -> None:
     deck = np.arange(CARDS)
     shuffle(stream, deck)
     for place in range(CARDS):
-        state.hands[place // RANKS] |= 1 << deck[place]
+        state.hands[place // RANKS] |= 1 << int(deck[place])
     state.dealt, state.passing = True, state.direction != 0
     if not state.passing:
         begin_play(state)

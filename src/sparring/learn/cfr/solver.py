@@ -52,7 +52,7 @@ class SolverSettings(Settings):
 
 
 class Solver(Learner[SolverSettings]):
-    """Where nothing is hidden, best responses in turn are backward induction, and take CFR's place."""
+    """Where nothing is hidden it takes best responses in turn, which is backward induction."""
 
     settings_class = SolverSettings
     tree: GameTree
