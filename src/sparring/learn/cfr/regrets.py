@@ -4,7 +4,6 @@ See Farina et al. 2021, "Faster Game Solving via Predictive Blackwell Approachab
 and Sandholm 2019, "Solving Imperfect-Information Games via Discounted Regret Minimization".
 """
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +13,8 @@ from sparring.native.jit import inline, kernel
 from sparring.play.exploitability import collect_results, plan_of, realise
 from sparring.rules.game_tree import Decisions, Endings, GameTree
 
-_REGRET_POWER, _AVERAGE_POWER, _PREDICTION = map(
-    float, os.environ.get("X_CFR", "1.5,4,0").split(",")
-)
+_REGRET_POWER, _AVERAGE_POWER = 2, 4  # of the step's number: how soon the early ones are forgotten
+_PREDICTION = 0.5  # in full it is slower on poker, and without it on games of bids
 
 
 class Regrets(NamedTuple):

@@ -35,14 +35,14 @@ from sparring.rules.survey import survey
 from sparring.runs.checkpoint import OPTIMIZER, Stored, stored_weights
 
 X = lambda n, d: float(os.environ.get("X_" + n, d))
-_DECAYS = Decays(momentum=X("MOM", 0.8), weights=X("WD", 0.0))
-_LOWEST_LOG = X("LOW", -10)  # of a probability, below which nothing is pushed further
-_RARE_WEIGHT = X("RARE", 0.05)  # of an action in the loss, beside its probability
+_DECAYS = Decays(momentum=X("MOM", 0.5), weights=X("WD", 0.0))
+_LOWEST_LOG = X("LOW", -6)  # of a probability, below which nothing is pushed further
+_RARE_WEIGHT = X("RARE", 0.15)  # of an action in the loss, beside its probability
 _VISITS_POWER = X(
     "POW", 0.3
 )  # a view that is met more often weighs more, but far from in proportion
 _VALUE_WEIGHT = X("VW", 0.3)
-_MOST_GAMES = 1e7  # in a tree: beyond it, nothing is added that could matter
+_MOST_GAMES = 1e20  # in a tree: beyond it, nothing is added that could matter
 _SAMPLING, _SHUFFLING = range(2)  # what a seed is for
 
 
@@ -109,7 +109,7 @@ class Mmd(GameLearner[MmdSettings]):
     def _play(self) -> Experience:
         """A tree for each worker, with so many games that they come to about `nodes` in all."""
         settings, progress, trees = self.settings, self.progress, int(X("TREES", self.workers.size))
-        nodes = self.schedule.affordable(10 * self._seconds_a_node, settings.nodes)
+        nodes = self.schedule.affordable(3 * self._seconds_a_node, settings.nodes)
         games_a_node = progress.games_a_node or 1 / (1 + survey(self.rules).length)
         games = float(np.clip(games_a_node * nodes / trees, 1, _MOST_GAMES))
         sampling = Sampling(
@@ -147,10 +147,10 @@ class Mmd(GameLearner[MmdSettings]):
             np.float32
         )
         losses, rate = [], 0.0
-        for some in self._batches(rows, self.settings.epochs):
+        for some in self._batches(rows):
             rate = self.schedule.next_rate()
             losses.append(self._step(self.optimizer, some, self._policy_losses, rate))
-        for some in self._batches(tried, 1):
+        for some in self._batches(tried):
             self._step(self.critic_optimizer, some, self._critic_losses, rate * X("CLR", 1))
         self._move_magnet()
         return losses
@@ -162,11 +162,11 @@ class Mmd(GameLearner[MmdSettings]):
             optimizer, rows, losses, rate, self.pool, self.gradient_threads, int(X("RAT", 1024))
         )
 
-    def _batches(self, rows: Batch, epochs: int) -> list[Batch]:
+    def _batches(self, rows: Batch) -> list[Batch]:
         random = np.random.default_rng([self.settings.seed, _SHUFFLING, self.progress.steps])
         count = max(1, round(len(rows) / self.settings.batch_size))
-        orders = (random.permutation(len(rows)) for _ in range(epochs if rows else 0))
-        return [rows[some] for order in orders for some in np.array_split(order, count)]
+        shares = np.array_split(random.permutation(len(rows)), count)
+        return [rows[share] for share in shares if len(share)]
 
     def _spread(self, endings: Batch) -> float:
         """The standard deviation of a seat's result, on the networks' scale."""
@@ -178,10 +178,10 @@ class Mmd(GameLearner[MmdSettings]):
         """The step of mirror descent that the network is to follow, [rows, actions]."""
         settings, [magnet] = self.settings, self.networks.evaluators()
         pulled_to = log_policy_of(magnet(rows.observation)[0], rows.legal).clip(min=_LOWEST_LOG)
-        temperature = settings.temperature * self.schedule.remaining() ** X("TP", 2)
+        temperature = settings.temperature * max(self.schedule.remaining() ** 2, X("TF", 0.03))
         pull = rows.action_values / spread + settings.magnet * pulled_to
-        logits = rows.log_policy.clip(min=_LOWEST_LOG) + settings.step * pull
-        return logits / np.float32(1 + settings.step * (settings.magnet + temperature))
+        logits = rows.log_policy.clip(min=_LOWEST_LOG) + pull
+        return logits / np.float32(1 + settings.magnet + temperature)
 
     def _policy_losses(self, rows: Batch) -> tuple[Tensor, float, float]:
         """Squared error in the logits, which unlike cross-entropy can bring a rare move back."""

@@ -21,12 +21,10 @@ class MmdSettings(GameSettings):
     trace: Fraction = 0.9
 
     # Each in standard deviations of the results.
-    step: float = Field(1.0, gt=0)
     magnet: float = Field(0.2, ge=0)
-    temperature: float = Field(0.05, ge=0)
+    temperature: float = Field(0.06, ge=0)
 
-    averaging: float = Field(0.05, gt=0, le=1)
-    epochs: int = Field(1, ge=1, le=100)
+    averaging: float = Field(0.04, gt=0, le=1)
 
     shrinkable: ClassVar[dict[str, int]] = {"nodes": 256, "batch_size": 64}
 
@@ -41,8 +39,8 @@ class MmdSettings(GameSettings):
         return {
             "features": 0,
             "width": 64 if work <= 4 else 128 if work <= 40 else 256,
-            "blocks": 2,
-            "learning_rate": 0.003,
+            "blocks": 1,
+            "learning_rate": 0.025,
             "nodes": max(nodes, 64),
         }
 
