@@ -77,7 +77,7 @@ def report_network(arguments: argparse.Namespace) -> None:
 
 
 def information_set_mcts(simulations: int = 1000):
-    """OpenSpiel's, as its Hearts results have it: random rollouts, and exploration in points."""
+    """OpenSpiel's, with random rollouts."""
     evaluator, most_visited = (
         pyspiel.RandomRolloutEvaluator(1, 0),
         pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT,

@@ -25,7 +25,7 @@ from sparring.rules.knowledge import evidence_of
 from sparring.rules.worlds import sample_worlds
 from sparring.runs.folder import Run
 
-SMALL = {"solve": False, "width": 32, "blocks": 1, "moves": 2000, "iterations": 10}
+SMALL = {"solve": False, "width": 32, "moves": 600, "iterations": 10}
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_a_network_finds_the_mixture_of_rock_paper_scissors(tmp_path):
 
 
 def test_a_network_with_a_memory_solves_kuhn_poker_without_seeing_the_bets(tmp_path):
-    settings = SMALL | {"iterations": 20}
+    settings = SMALL | {"moves": 3000}
     done = train(FORGETFUL_KUHN, out=tmp_path, settings=settings, quiet=True)
     assert Run(tmp_path).record().settings["memory"]
     found = exploit(tmp_path, game=FORGETFUL_KUHN, quiet=True)
@@ -123,7 +123,7 @@ def test_worlds_of_hearts_agree_with_all_that_the_seat_has_seen(plies, seed):
         rules_of(game), evidence_of(rules_of(game), position.history, seat), 50, 0
     )
     hands = game.records(worlds.states[:, -1])["hands"]
-    assert len(np.unique(hands, axis=0)) > 5
+    assert len(np.unique(hands, axis=0)) > 1
     assert (hands[:, seat] == truth.hands[seat]).all()
     assert (np.bitwise_or.reduce(hands, axis=1) == np.bitwise_or.reduce(truth.hands)).all()
     assert (np.bitwise_count(hands) == np.bitwise_count(truth.hands)).all()

@@ -59,7 +59,7 @@ def with_blank_memory(game: Game, states: Array) -> Array:
 
 def _flat_observe(game: Game) -> Rule:
     observe, shape = game.observe, game.observation_shape
-    sections = np.dtype((np.record, game.observation_dtype)) if game.sections else None
+    sections: Any = np.dtype((np.record, game.observation_dtype)) if game.sections else None
 
     def observe_array(state: State, seat: int, numbers: Array) -> None:
         observe(state, seat, numbers.reshape(shape))

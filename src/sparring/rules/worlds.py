@@ -116,7 +116,7 @@ def _play_ply(rules: Handle, chain: _Chain, trace: _Trace, ply: int, mover: int,
     action, used = told, 0
     if mover == DEAL:
         deal_by(rules, state, script, following)
-        action, used = 0, min(np.int64(script[DRAWN]), _DRAWS)
+        action, used = 0, min(int(np.int64(script[DRAWN])), _DRAWS)
     else:
         if told == SECRET:
             chain.spare_stream[0] = script[FIRST_DRAW]

@@ -13,8 +13,9 @@ from sparring.games.hearts.rules import (
 )
 from sparring.native import Array
 from sparring.rules import State, count_bits, first_bit
+from sparring.rules.game import Shape
 
-OBSERVATION = {
+OBSERVATION: dict[str, Shape] = {
     "cards": (
         4,
         CARDS,

@@ -1,7 +1,7 @@
 """What each move is worth, worked back through a sampled tree.
 
-A critic that sees all the seats' observations stands in for the moves that were not tried. Those
-that were tried correct it, by more the less likely they were to be.
+Where every move was tried that is exact. Elsewhere the network's estimate stands in for those that
+were not, and the others correct it, by more the less likely they were to be tried.
 """
 
 from typing import NamedTuple
@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.data import Batch
-from sparring.learn.mmd.sampled_tree import grow_tree
+from sparring.learn.mmd.sampled_tree import grow_tree, has_choice
 from sparring.native import Array
-from sparring.nets.critic import all_views
 from sparring.nets.model import BatchNetwork
 from sparring.play.deadlines import Deadline
 from sparring.rules.adapters import OVER
@@ -19,7 +18,9 @@ from sparring.rules.compiled import Rules
 from sparring.rules.game import DEAL
 from sparring.rules.results import ResultRange
 
-_MEANS = ("action_values", "values")
+_MEANS = ("advantages", "values")
+_KEPT = ("view", "state", "mover", "legal", "log_policy", "quota", "weight")  # of a node
+_DEALS_A_NODE = 4  # that cost as much
 
 
 class Sampling(NamedTuple):
@@ -31,57 +32,48 @@ class Sampling(NamedTuple):
 
 
 class Experience(NamedTuple):
-    """Values are on the networks' scale, and from the mover on."""
-
     # One for each view: `state`, `mover`, `legal`, `log_policy`, the sums of `quota` and `weight`,
-    # and the means of the mover's `action_values` [actions] and of `values` [seats].
+    # and the means of `advantages` [actions] and of `values` [seats] from the mover on. Those two
+    # are on the networks' scale.
     decisions: Batch
-    tried: Batch  # for the critic: `state`, `mover`, `action`, and the `values` that followed
     endings: Batch  # `scores`, `quota` and `cut_short`
-    work: int  # nodes, and samples of deals
+    work: int  # in nodes
 
 
 def gather_experience(
-    rules: Rules,
-    network: BatchNetwork,
-    critic: BatchNetwork,
-    sampling: Sampling,
-    deadline: Deadline,
-    seed: list[int],
+    rules: Rules, network: BatchNetwork, sampling: Sampling, deadline: Deadline, seed: list[int]
 ) -> Experience:
-    random = np.random.default_rng(seed)
-    levels = grow_tree(
-        rules, network, sampling.games, sampling.exploration, random, deadline.enforce
-    )
-    decisions, tried, endings = [], [], []
+    games, exploration, random = sampling.games, sampling.exploration, np.random.default_rng(seed)
+    levels = grow_tree(rules, network, games, exploration, random, deadline.enforce)
+    decisions, endings = [], []
     children = Batch(levels[0][:0], values=np.zeros((0, rules.game.seats), np.float32))
     for ply, nodes in reversed(list(enumerate(levels))):
-        nodes.values = _values_of_luck(nodes, children)
+        nodes.values = _mean_values(nodes, children)
         if (over := nodes.mover == OVER).any():
             endings.append(_endings(rules, nodes[over], ply, sampling.cut_short))
             nodes.values[over] = sampling.results.to_values(endings[-1].scores)
-        if (nodes.mover >= 0).any():
-            own, guessed = _judge_moves(rules, critic, nodes, children, sampling.trace)
-            decisions.append(own)
-            tried.append(guessed)
+        if (choosing := has_choice(nodes)).any():
+            decisions.append(_judge_moves(nodes, choosing, children, sampling.trace))
         children = nodes
-    work = sum(len(nodes) + int(nodes.quota[nodes.mover == DEAL].sum()) // 4 for nodes in levels)
-    return Experience(
-        merged_views(Batch.cat(decisions)), Batch.cat(tried), Batch.cat(endings), work
-    )
+    dealt = sum(nodes.quota[nodes.mover == DEAL].sum() for nodes in levels)
+    work = sum(map(len, levels)) + int(dealt) // _DEALS_A_NODE
+    return Experience(merged_views(decisions), Batch.cat(endings), work)
 
 
-def merged_views(rows: Batch) -> Batch:
+def merged_views(decisions: list[Batch]) -> Batch:
     """The mean over all that the mover cannot tell apart, by how likely each is."""
-    if not rows:
+    if not (rows := Batch.cat(filter(None, decisions))):
         return rows
-    rows = rows[np.argsort(rows.view, kind="stable")]
-    firsts = np.flatnonzero(np.concatenate([[True], rows.view[1:] != rows.view[:-1]]))
-    merged, weights = rows[firsts], rows.weight + 1e-200
-    merged.weight, merged.quota = (np.add.reduceat(each, firsts) for each in (weights, rows.quota))
+    order = np.argsort(rows.view, kind="stable")
+    views, weights = rows.view[order], rows.weight[order] + 1e-200
+    firsts = np.flatnonzero(np.concatenate([[True], views[1:] != views[:-1]]))
+    if len(firsts) == len(rows):
+        return rows
+    merged = Batch(rows[order[firsts]], weight=np.add.reduceat(weights, firsts))
+    merged.quota = np.add.reduceat(rows.quota[order], firsts)
     shares = (weights / merged.weight.repeat(np.diff(firsts, append=len(rows)))).astype(np.float32)
-    for name in _MEANS if len(merged) < len(rows) else ():
-        merged[name] = np.add.reduceat(rows[name] * shares[:, None], firsts)
+    for name in _MEANS:
+        merged[name] = np.add.reduceat(rows[name][order] * shares[:, None], firsts)
     return merged
 
 
@@ -91,39 +83,31 @@ def _endings(rules: Rules, nodes: Batch, ply: int, cut_short_result: float) -> B
     return Batch(scores=scores, quota=nodes.quota, cut_short=cut_short)
 
 
-def _values_of_luck(nodes: Batch, children: Batch) -> Array:
-    """The mean of each node's children, [nodes, seats] by seat, which is right where luck moves."""
-    weights = children.chance / children.kept
+def _mean_values(nodes: Batch, children: Batch) -> Array:
+    """Of each node's children, [nodes, seats] by seat."""
+    weights = children.chance / children.kept + 1e-200
     sums = [np.bincount(children.parent, weights * each, len(nodes)) for each in children.values.T]
     totals = np.bincount(children.parent, weights, len(nodes)).clip(min=1e-300)
     return (np.column_stack(sums) / totals[:, None]).astype(np.float32)
 
 
-def _judge_moves(
-    rules: Rules, critic: BatchNetwork, nodes: Batch, children: Batch, trace: float
-) -> tuple[Batch, Batch]:
-    """Fill in the `values` of the nodes where a seat moves. Returns rows to learn from."""
-    seats, rows = rules.game.seats, np.flatnonzero(nodes.mover >= 0)
-    turns, moves = nodes[rows], np.flatnonzero(nodes.mover[children.parent] >= 0)
-    parents, actions = rows.searchsorted(children.parent[moves]), children.action[moves]
-    order = (turns.mover[:, None] + np.arange(seats)) % seats  # from the mover on
-    followed, kept = children.values[moves[:, None], order[parents]], children.kept[moves]
+def _judge_moves(nodes: Batch, choosing: Array, children: Batch, trace: float) -> Batch:
+    """Rows to learn from. A mover's value that rests on a sample then moves towards its estimate.
 
-    worth = np.zeros((*turns.legal.shape, seats), np.float32)
-    is_sampled = np.bincount(parents, kept == 1, len(rows)) < turns.legal.sum(axis=1)
-    if some := turns[is_sampled]:
-        advantages, values = critic(all_views(rules, some).reshape(len(some), -1))
-        worth[is_sampled] = advantages.reshape(len(some), -1, seats) + values[:, None]
-    trust = np.where(kept == 1, 1, trace / kept).astype(np.float32)
-    worth[parents, actions] += trust[:, None] * (followed - worth[parents, actions])
+    That is TD(lambda) over each seat's own turns: an estimate knows only what that seat does.
+    """
+    rows, moves = np.flatnonzero(choosing), np.flatnonzero(choosing[children.parent])
+    turns = Batch({name: nodes[name][rows] for name in _KEPT})
+    parents, kept = rows.searchsorted(children.parent[moves]), children.kept[moves]
+    seats, estimates = nodes.values.shape[1], nodes.estimate[rows]
+    turns.values = nodes.values[rows[:, None], (turns.mover[:, None] + np.arange(seats)) % seats]
 
-    values = np.einsum("ra,ras->rs", np.exp(turns.log_policy), worth)
-    nodes.values[rows[:, None], order] = values
-    kept_fields = ("view", "state", "mover", "legal", "log_policy", "quota", "weight")
-    own = Batch(
-        {name: turns[name] for name in kept_fields}, action_values=worth[..., 0], values=values
+    gains = children.values[moves, turns.mover[parents]] - estimates[parents]
+    turns.advantages = np.zeros(turns.legal.shape, np.float32)
+    turns.advantages[parents, children.action[moves]] = gains / kept
+
+    certain = np.bincount(parents, children.chance[moves] * (kept == 1), len(rows)).clip(max=1)
+    nodes.values[rows, turns.mover] += (
+        (1 - trace) * (1 - certain) * (estimates - turns.values[:, 0])
     )
-    tried = Batch(
-        state=turns.state[parents], mover=turns.mover[parents], action=actions, values=followed
-    )
-    return own, tried[is_sampled[parents]]
+    return turns

@@ -9,22 +9,26 @@ from sparring.learn.settings import Budget, Fraction
 from sparring.learn.sizing import GameSettings
 from sparring.nets.model import Model
 from sparring.rules import Game
+from sparring.rules.compiled import rules_of
+from sparring.rules.game_tree import is_walkable
+from sparring.rules.survey import survey
 
-_BATCH_BYTES = 64 << 20
+_NODES, _BATCH_BYTES = 32_768, 64 << 20
 
 
 class MmdSettings(GameSettings):
     memory: bool = False
 
     nodes: int = Field(ge=1, le=100_000_000)
-    exploration: Fraction = 0.05
-    trace: Fraction = 0.9
+    exploration: Fraction
+    trace: Fraction = 0.8
 
     # Each in standard deviations of the results.
-    magnet: float = Field(0.2, ge=0)
-    temperature: float = Field(0.06, ge=0)
+    magnet: float = Field(ge=0)
+    temperature: float = Field(ge=0)
 
-    averaging: float = Field(0.04, gt=0, le=1)
+    momentum: float = Field(ge=0, lt=1)
+    averaging: Fraction
 
     shrinkable: ClassVar[dict[str, int]] = {"nodes": 256, "batch_size": 64}
 
@@ -34,13 +38,21 @@ class MmdSettings(GameSettings):
     ) -> dict[str, Any]:
         work = budget.core_minutes(threads, gpu)
         nodes = min(
-            budget.moves if budget.iterations else 32_768, _BATCH_BYTES // _node_bytes(game)
+            budget.moves if budget.iterations else _NODES, _BATCH_BYTES // _node_bytes(game)
         )
+        # What they cost adds up over a game, and the more turns a seat has, the less one matters.
+        turns = max(2.0, survey(rules_of(game)).length / game.seats - 1)
+        is_small = is_walkable(rules_of(game), _NODES)  # so that a step has no noise
         return {
             "features": 0,
             "width": 64 if work <= 4 else 128 if work <= 40 else 256,
-            "blocks": 1,
-            "learning_rate": 0.025,
+            "blocks": 1 if is_small else 2,
+            "learning_rate": 0.025 if is_small else 0.01,
+            "averaging": 0.01 if is_small else 0.06,
+            "exploration": min(0.05, 0.3 / turns),
+            "momentum": 0.5 if is_small else 0.9,
+            "magnet": 0.4 / turns,
+            "temperature": 0.12 / turns,
             "nodes": max(nodes, 64),
         }
 
@@ -51,10 +63,7 @@ class MmdSettings(GameSettings):
             )
 
     def memory_needed(self, model: Model, threads: int) -> int:
-        game = model.game
-        critic = game.seats * (game.observation_size + game.mask_size)
-        critic *= 40 * self.width + 12 * self.batch_size
-        return super().memory_needed(model, threads) + critic + 3 * self.nodes * _node_bytes(game)
+        return super().memory_needed(model, threads) + 3 * self.nodes * _node_bytes(model.game)
 
 
 def _node_bytes(game: Game) -> int:

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from itertools import count
 
 import numpy as np
-from scipy.special import log_softmax
 
 from sparring.data import Batch
 from sparring.native import Array
@@ -32,9 +31,10 @@ def grow_tree(
 ) -> list[Batch]:
     """The nodes of each ply, with their `state` and what `inspect` says of it.
 
-    Each has its `parent`'s row, the `action` and its `chance` that led here, the chance that it
-    was `kept`, its `quota`, and its `weight`: an estimate of how likely the policy is to reach it.
-    Where a seat moves, it has the `view` of `observation_keys`, and the `log_policy` [actions].
+    Each has its `parent`'s row, the `action` that led here and its `chance` by the policy or the
+    odds, the chance that it was `kept`, its `quota`, and its `weight`: an estimate of its reach.
+    Where a seat has a choice, it has the `view` of `observation_keys`, the `log_policy` [actions],
+    and the network's `estimate` of that seat's value.
     """
     one, root = np.ones(1), np.zeros(1, np.int64)
     nodes = Batch(state=rules.starts(1), parent=root, action=root, chance=one, kept=one)
@@ -50,24 +50,32 @@ def grow_tree(
 
 def _with_policy(rules: Rules, network: BatchNetwork, nodes: Batch) -> Batch:
     nodes.view = np.zeros(len(nodes), np.uint64)
+    nodes.estimate = np.zeros(len(nodes), np.float32)
     nodes.log_policy = np.zeros(nodes.legal.shape, np.float32)
-    if len(rows := np.flatnonzero(nodes.mover >= 0)):
+    if len(rows := np.flatnonzero(has_choice(nodes))):
         turns = Batch(mover=nodes.mover[rows], legal=nodes.legal[rows])
         seen = rules.observe(nodes.state[rows], turns.mover)
         nodes.view[rows] = views = observation_keys(seen, turns)
         _, firsts, groups = np.unique(views, return_index=True, return_inverse=True)
-        logits, _ = network(seen[firsts])
+        logits, values = network(seen[firsts])
+        nodes.estimate[rows] = values[groups, 0]
         nodes.log_policy[rows] = log_policy_of(logits, turns.legal[firsts])[groups]
     return nodes
 
 
+def has_choice(nodes: Batch) -> Array:
+    return np.count_nonzero(nodes.legal, axis=1) > 1
+
+
 def log_policy_of(logits: Array, legal: Array) -> Array:
-    return log_softmax(np.where(legal, logits, np.float32(-1e4)), axis=1)
+    masked = np.where(legal, logits, np.float32(-1e4))
+    masked -= masked.max(axis=1, keepdims=True)
+    return masked - np.log(np.exp(masked).sum(axis=1, keepdims=True))
 
 
 def _children(rules: Rules, nodes: Batch, exploration: float, random: np.random.Generator) -> Batch:
     edges = branches(nodes)
-    likely, sampled = edges.chance.copy(), edges.chance.copy()
+    likely, sampled = edges.chance, edges.chance.copy()
     moves = nodes.mover[edges.parent] >= 0
     parents = edges.parent[moves]
     likely[moves] = np.exp(nodes.log_policy[parents, edges.action[moves]])

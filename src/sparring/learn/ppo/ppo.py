@@ -21,7 +21,7 @@ from sparring.learn.ppo.hyperparameters import FEWEST_EPISODES, PpoSettings, roo
 from sparring.learn.ppo.objective import PolicyBatch, policy_gradient
 from sparring.learn.ppo.tally import Tally
 from sparring.native import Array
-from sparring.nets.critic import Critic, all_views
+from sparring.nets.critic import Critic
 from sparring.nets.model import BatchNetwork, Model
 from sparring.nets.novelty import Novelty
 from sparring.nets.optimizer import Optimizer
@@ -222,7 +222,10 @@ class Ppo(GameLearner[PpoSettings]):
 
     def _views(self, rows: Batch) -> Tensor:
         """What the mover sees and, for a critic, each seat after it: [rows, views, size]."""
-        return torch.from_numpy(all_views(self.rules, rows, None if self.critic else 1))
+        views = np.arange(self.game.seats if self.critic else 1)
+        seats = (rows.mover[:, None] + views) % self.game.seats
+        seen = self.rules.observe(rows.state.repeat(len(views), axis=0), seats.ravel())
+        return torch.from_numpy(seen.reshape(len(rows), len(views), -1))
 
     def _learn(self, rows: Batch) -> list[tuple[float, float]]:
         settings, losses = self.settings, list[tuple[float, float]]()
