@@ -77,12 +77,12 @@ def report_network(arguments: argparse.Namespace) -> None:
 
 
 def information_set_mcts(simulations: int = 1000):
-    """OpenSpiel's, with random rollouts."""
+    """OpenSpiel's, with random rollouts. Its samples ignore voids, so their legal moves differ."""
     evaluator, most_visited = (
         pyspiel.RandomRolloutEvaluator(1, 0),
         pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT,
     )
-    bot = pyspiel.ISMCTSBot(0, evaluator, 10.0, simulations, -1, most_visited, False, False)
+    bot = pyspiel.ISMCTSBot(0, evaluator, 10.0, simulations, -1, most_visited, False, True)
     return lambda position: position.text_of(hearts_card(bot.step(hearts_state(position))))
 
 
