@@ -59,9 +59,7 @@ def report_solving(_: argparse.Namespace) -> None:
     for name in NAMES:
         ours = statistics.median(time_ours(name) for _ in range(3))
         theirs = time_openspiel(name)
-        print(
-            f"{name}: {ours:.3f} s; OpenSpiel's CFR+ {theirs:.2f} s, {theirs / ours:.0f} times as long"
-        )
+        print(f"{name}: {ours:.3f} s; OpenSpiel's CFR+ {theirs:.2f} s, {theirs / ours:.0f} times")
 
 
 def report_network(arguments: argparse.Namespace) -> None:
@@ -100,10 +98,8 @@ def report_one_against_three(title: str, one, three, hands: int, seed: int) -> N
     points = points_taken([three, one], alone.astype(int), hands // 4, seed)
     ours, theirs = points[:, alone].mean(axis=1), points[:, ~alone].mean(axis=1)
     print(f"{title}: {ours.mean():.2f} points a hand against {theirs.mean():.2f},", end=" ")
-    print(
-        f"{1 - ours.mean() / theirs.mean():.0%} fewer; difference {mean_text(ours - theirs, '+.2f')}",
-        flush=True,
-    )
+    fewer, difference = 1 - ours.mean() / theirs.mean(), mean_text(ours - theirs, "+.2f")
+    print(f"{fewer:.0%} fewer; difference {difference}", flush=True)
 
 
 def report_hearts(arguments: argparse.Namespace) -> None:

@@ -97,7 +97,8 @@ def test_the_default_loop_learns_while_it_plays(clock, tmp_path):
 @pytest.mark.parametrize("hidden", [None, True], ids=["alphazero", "ppo"])
 def test_a_costly_game_is_learned_within_the_budget(clock, tmp_path, hidden):
     clock.an_evaluation, game = 3e-4, collecting(hidden=hidden)  # 192 games would take a minute
-    training = train(game, 1, tmp_path, threads=1, settings={"batch_size": 128}, quiet=True)
+    settings = {"batch_size": 128, "learner": "ppo" if hidden else "alphazero"}
+    training = train(game, 1, tmp_path, threads=1, settings=settings, quiet=True)
     lines = Run(tmp_path).metrics()
     assert 54 < training.seconds < 66
     assert sum(line["seconds_in"]["evaluation"] for line in lines) < 5

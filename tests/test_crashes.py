@@ -26,7 +26,7 @@ LEARNERS = [
     "train connect-four --set moves=2000",
     "train negotiation --set moves=4000",
     "dialogue train deals.txt --valid deals.txt --set moves=600 --set width=16",
-    "armada train-lifetime --set moves=1",
+    "train leduc-poker --set solve=false --set moves=30000",
 ]
 FILES = ["network.safetensors", "optimizer.safetensors", "replay.npz", "games.npz", "progress.json"]
 

@@ -115,7 +115,7 @@ def test_a_wrong_move_is_explained(move, cause):
         ("chanel=none", "Did you mean 'channel'"),
         ("symbols=1", "proposal, none"),
         ("turns=1", "2 to 100"),
-        ("learner=alphazero", "hidden information. Only learner=ppo"),
+        ("learner=alphazero", "search cannot play negotiation: it has hidden information"),
         ("simulations=5", "Choose from: batch_size, blocks, clip"),
         ("entropy.mesage=0", "accept, message, proposal"),
     ],

@@ -325,9 +325,9 @@ def test_a_deck_that_anyone_could_count_is_no_secret():
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_only_negotiation_of_the_built_in_games_is_seen_to_hide_something(name):
+def test_only_the_built_in_games_that_hide_something_are_seen_to(name):
     rules = rules_of(replace(load_game(name), hidden=None))
-    if name == "negotiation":
+    if load_game(name).hidden and name != "goofspiel":  # whose bids no observation has
         with pytest.raises(RulesError, match="hidden=True"):
             require_open(rules)
     else:

@@ -332,6 +332,6 @@ def test_a_wrong_declaration_is_refused(game, changes, message):
 
 
 @both_nims
-def test_search_still_refuses_hidden_information(game):
-    with pytest.raises(SparringError, match="hidden information"):
-        Agent(replace(game, hidden=True))
+def test_search_under_hidden_information_makes_whole_moves(game):
+    hidden = replace(game, hidden=True)
+    assert match(hidden, ["mcts:60", "random"], 30).scores[0] > 0.6

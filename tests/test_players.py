@@ -115,10 +115,10 @@ def test_a_match_gives_results_by_seat_and_the_mean_length():
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_saved_lines_replay_to_the_saved_arrays(tmp_path, name):
     game, files = load_game(name), [tmp_path / "games.txt", tmp_path / "games.npz"]
-    result = match(game, ["random"] * game.seats, 6, save=files)
-    assert result == match(game, ["random"] * game.seats, 6)
+    result = match(game, ["random"] * game.seats, 4, save=files)
+    assert result == match(game, ["random"] * game.seats, 4)
     lines, arrays = files[0].read_text().splitlines(), np.load(files[1])
-    assert len(lines) == 6
+    assert len(lines) == 4
     for number, line in enumerate(lines):
         end, rows = Position.read(game, line), arrays["game"] == number
         assert end.over

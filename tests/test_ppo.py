@@ -125,10 +125,15 @@ def test_each_seat_learns_to_play_for_itself(tmp_path, root, seats, move, settin
     assert sum(analysis.policy.values()) == pytest.approx(1)
 
 
-def test_train_picks_ppo_for_hidden_information_and_it_learns_nim(tmp_path):
+def test_ppo_learns_nim_with_a_critic(tmp_path):
     game = replace(nim(10), hidden=True)
-    training = train(game, out=tmp_path, settings={"iterations": 200, "moves": 1000}, quiet=True)
-    assert list(training.evaluation) == ["random"]
+    training = train(
+        game,
+        out=tmp_path,
+        settings={"learner": "ppo", "iterations": 200, "moves": 1000},
+        quiet=True,
+    )
+    assert list(training.evaluation) == ["random", "exploitability"]
     assert [training.agent().move(moves) for moves in ("", "21", "22", "23")] == [
         "2",
         "3",

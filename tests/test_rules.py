@@ -13,6 +13,7 @@ from toys import dealt_nim, nim, search_start
 from sparring import CHANCE, Agent, Position, SparringError, check, load_game, match
 from sparring.errors import RulesError
 from sparring.games import connect_four
+from sparring.play.searching import SearchPlayer
 from sparring.rules.compiled import rules_of
 from sparring.rules.identity import fingerprint
 from sparring.rules.perft import perft
@@ -149,9 +150,9 @@ def test_a_move_of_several_parts_reaches_the_rules_as_an_array():
     assert Agent(game, simulations=20).move().startswith("2/")
 
 
-def test_search_refuses_hidden_information():
+def test_alphazeros_search_refuses_hidden_information():
     with pytest.raises(SparringError, match="hidden information"):
-        Agent(replace(nim(5), hidden=True))
+        SearchPlayer(replace(nim(5), hidden=True), None, 10)
 
 
 def test_perft_stops_at_the_end_and_at_the_length_limit():

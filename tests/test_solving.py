@@ -21,7 +21,7 @@ from sparring.play.exploitability import exploitation_of, policy_of
 from sparring.play.player import RandomPlayer
 from sparring.rules import random_below, random_fraction
 from sparring.rules.compiled import rules_of
-from sparring.rules.deals import all_deals
+from sparring.rules.dealing import all_deals
 from sparring.rules.game_tree import game_tree, is_walkable
 from sparring.runs.curves import curves
 from sparring.runs.folder import Run

@@ -127,7 +127,6 @@ def test_a_negotiation_keeps_its_secrets_until_the_end(client):
         ("games/unknown/undo", {"turns": 0}, 404, "gone"),
         ("games", {"game": "connect-four", "simulations": 100_001}, 422, "100000"),
         ("games", {"game": "connect-four", "seat": 2}, 400, "seats 0 to 1"),
-        ("games", {"game": "negotiation"}, 400, "hidden information"),
         ("games", {"game": "mine.py"}, 400, "Unknown game"),
         ("games", {"run": "private"}, 404, "no run"),
         ("games", {"run": "runs/../private"}, 404, "no run"),

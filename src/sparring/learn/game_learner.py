@@ -1,6 +1,7 @@
 """What the learners of games have in common: networks, their start, and their evaluation."""
 
 import math
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from sparring.data import Batch
@@ -19,7 +20,7 @@ from sparring.play.player import Player
 from sparring.play.sampling import as_played
 from sparring.play.trained import Networks, bare_player, player_of
 from sparring.rules.compiled import rules_of
-from sparring.rules.game_tree import GameTree, game_tree, is_walkable
+from sparring.rules.game_tree import GameTree, TooLargeError, game_tree, is_walkable
 from sparring.rules.results import WIN_OR_LOSE, ResultRange
 from sparring.rules.sequencing import unsequenced
 from sparring.rules.survey import survey
@@ -81,7 +82,8 @@ class GameLearner[SomeSettings: GameSettings](Learner[SomeSettings]):
     def warm_up(self) -> None:
         self.evaluation.warm_up(self.player())
         if self.game.hidden and self.seen.differ and is_walkable(self.rules, _WALKED_POSITIONS):
-            self._tree = game_tree(self.rules)
+            with suppress(TooLargeError):  # that was only an estimate
+                self._tree = game_tree(self.rules)
             self.exploitability()
 
     def begin(self) -> None:

@@ -8,7 +8,7 @@ from sparring.errors import unknown
 # By their homes, since loading one loads torch.
 LEARNERS = {
     "alphazero": "sparring.learn.alphazero.alphazero:AlphaZero",
-    "cfr": "sparring.learn.cfr.solver:Solver",
+    "cfr": "sparring.learn.cfr.cfr:Cfr",
     "mmd": "sparring.learn.mmd.mmd:Mmd",
     "ppo": "sparring.learn.ppo.ppo:Ppo",
 }

@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 from sparring.errors import unknown
 from sparring.nets.model import Model, Size
-from sparring.nets.table import INFORMATION_STATES, TableModel
+from sparring.nets.policy_table import INFORMATION_STATES, TableModel
 from sparring.nets.weights import GRAPH, Weights
 from sparring.rules import Game
 

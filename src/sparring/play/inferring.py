@@ -23,7 +23,7 @@ from sparring.play.rollouts import play_games
 from sparring.rules import Game
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import rules_of
-from sparring.rules.knowledge import SECRET, Evidence, evidence_of, information_states_of
+from sparring.rules.knowledge import SECRET, Glimpses, evidence_of, information_states_of
 from sparring.rules.recall import with_blank_memory
 from sparring.rules.results import WIN_OR_LOSE, ResultRange
 from sparring.rules.sequencing import sequenced
@@ -33,14 +33,14 @@ from sparring.search import require_simulations
 _HORIZON = 100  # plies that a network plays on, before it judges the position instead
 _SURPRISE = 0.05  # the share of a seat's moves that are taken to be random, and not the policy's
 _EFFECTIVE_SHARE = 0.25  # of the worlds, that their weights must leave counting
-_TILT = 1.0  # in nats, for a gain of one standard error
+_TILT, _UNGUIDED_TILT = 1.0, 4.0  # in nats, for a gain of one standard error
 _DOUBT = 0.01  # the share of the policy that is spread over all moves before it is tilted
 _MOST_MOVES = 16  # that a network's search tries: its likeliest
 
 
 @dataclass(frozen=True)
 class InferringPlayer(Player):
-    """Without a network, games are played on at random, and the best move gets the whole policy.
+    """Without a network, the policy that it starts from and plays on by is uniform.
 
     Its randomness comes from the information state, so that one always has the same policy.
     """
@@ -113,13 +113,11 @@ class InferringPlayer(Player):
         scores = self._play_on(states, worlds.ply, moves, seed)
         means = np.einsum("w,wms->ms", weights, scores)
         policy = np.zeros(self.game.mask_size)
-        if self.network:
-            policy[moves] = _tilted(prior[moves], scores[..., turn.mover], weights)
-        else:
-            policy[moves[means[:, turn.mover].argmax()]] = 1
+        tilt = _TILT if self.network else _UNGUIDED_TILT
+        policy[moves] = _tilted(prior[moves], scores[..., turn.mover], weights, tilt)
         return policy, np.einsum("m,ms->s", policy[moves], means)
 
-    def _weighed(self, worlds: Batch, evidence: Evidence) -> tuple[Array, Array]:
+    def _weighed(self, worlds: Batch, evidence: Glimpses) -> tuple[Array, Array]:
         """Each world's state now, as the network takes it; and its share of the belief."""
         rules, words = rules_of(self.game), self.game.words
         learned = self.network.game if self.network else self.game
@@ -175,7 +173,7 @@ def _tempered(logs: Array) -> Array:
     return shares
 
 
-def _tilted(prior: Array, results: Array, weights: Array) -> Array:
+def _tilted(prior: Array, results: Array, weights: Array, tilt: float) -> Array:
     """The policy over some moves, after the mover's `results` [worlds, moves]."""
     prior = (1 - _DOUBT) * prior / prior.sum() + _DOUBT / len(prior)
     gains = results - results.mean(axis=1, keepdims=True)
@@ -184,4 +182,4 @@ def _tilted(prior: Array, results: Array, weights: Array) -> Array:
     variance = (
         np.mean(weights**2 @ (gains - means) ** 2) + np.mean(means**2) * np.sum(weights**2) ** 2
     )
-    return softmax(np.log(prior) + _TILT * means / (np.sqrt(variance) + 1e-300))
+    return softmax(np.log(prior) + tilt * means / (np.sqrt(variance) + 1e-300))

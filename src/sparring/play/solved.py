@@ -5,7 +5,7 @@ import numpy as np
 from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.native import Array
-from sparring.nets.table import PolicyTable
+from sparring.nets.policy_table import PolicyTable
 from sparring.play.player import Player
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sparring.nets.model import Model
-from sparring.nets.table import TableModel
+from sparring.nets.policy_table import TableModel
 from sparring.nets.weights import Weights
 from sparring.play.by_parts import PartsPlayer
 from sparring.play.inferring import InferringPlayer

@@ -15,14 +15,15 @@ from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.native import Array
 from sparring.rules.adapters import OVER
-from sparring.rules.compiled import Rules
-from sparring.rules.deals import TooManyDealsError, all_deals, sampled_deals
+from sparring.rules.compiled import Rules, rules_of
+from sparring.rules.dealing import TooManyDealsError, all_deals, sampled_deals
 from sparring.rules.game import CHANCE, DEAL
 from sparring.rules.knowledge import first_keys, information_states, keys_after, mixed
 from sparring.rules.survey import cut_short_result
 
 MAX_POSITIONS = 20_000_000
 _MOST_DEALS = 2_000_000
+_MOST_BYTES = 4 << 30  # if every position's state and mask were kept
 _BYTES_AT_ONCE = 1 << 21  # of positions' states and masks
 _BEAM, _PLIES_COUNTED = 1024, 400  # for the estimate
 
@@ -96,15 +97,21 @@ def smallest_tree() -> GameTree:
 
 
 def require_walkable(rules: Rules, most: float = MAX_POSITIONS) -> None:
-    if len(rules.game.parts) > 1:
+    game = rules.game
+    if len(game.parts) > 1:
         raise _too_large(rules, "its moves' parts have too many choices")
-    size, how = _estimate(rules)
+    size, how = _estimate(rules_of(game.unaided or game))
+    most = min(most, _MOST_BYTES / (8 * game.words + game.mask_size))
     if size > most:
         raise _too_large(rules, f"{how}, and the most is {most:,.0f} positions")
 
 
 def is_walkable(rules: Rules, most: float = MAX_POSITIONS) -> bool:
-    return len(rules.game.parts) == 1 and bool(_estimate(rules)[0] <= most)
+    try:
+        require_walkable(rules, most)
+    except TooLargeError:
+        return False
+    return True
 
 
 def branches(turns: Batch) -> Batch:

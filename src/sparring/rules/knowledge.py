@@ -22,7 +22,7 @@ from sparring.rules.secrets import Secrets
 SECRET = -1  # in place of an action that a seat is not told
 
 
-class Evidence(NamedTuple):
+class Glimpses(NamedTuple):
     """All that a seat has seen, and nothing else, as a glimpse before each ply and one of now."""
 
     seat: int
@@ -102,7 +102,7 @@ def information_states_of(rules: Rules, roots: Batch) -> Array:
     return information_states(rules, keys, Batch(rules.inspect(roots.state), state=roots.state))
 
 
-def evidence_of(rules: Rules, history: Sequence[int], seat: int) -> Evidence:
+def evidence_of(rules: Rules, history: Sequence[int], seat: int) -> Glimpses:
     game, actions = rules.game, np.array([*history, SECRET], np.int64)
     states = rules.starts(len(actions))
     for ply, action in enumerate(history):
@@ -111,12 +111,12 @@ def evidence_of(rules: Rules, history: Sequence[int], seat: int) -> Evidence:
     visible = visible_bits(game)[seat]
     if not is_undeclared(game):
         told = told_actions(game, events, seat)
-        return Evidence(seat, True, visible, events.mover, told, states & visible)
+        return Glimpses(seat, True, visible, events.mover, told, states & visible)
     own = events[events.mover == seat]
     numbers = rules.observe(own.state, seat) + np.float32(0)  # without -0
     views = np.hstack([numbers.view(np.uint8), own.legal.view(np.uint8)])
     views = np.pad(views, [(0, 0), (0, -views.shape[1] % 8)]).view(np.uint64)
-    return Evidence(seat, False, visible, own.mover, own.action, views)
+    return Glimpses(seat, False, visible, own.mover, own.action, views)
 
 
 def view_keys(rules: Rules, turns: Batch) -> Array:

@@ -16,6 +16,7 @@ from sparring.rules.referee import Ply, after_moves, breach
 from sparring.rules.worlds import sample_worlds
 
 _TURNS, _EARLY_PLIES, _WORLDS = 24, 40, 6
+_PATIENCE = 100_000  # plies replayed for each; a turn that needs more is passed over
 
 type Showing = Callable[[Array], Any]  # of a state
 
@@ -33,7 +34,7 @@ def check_for_leaks(rules: Rules, games: Sequence[list[Ply]]) -> None:
     for *earlier, now in sorted((turns[index] for index in chosen), key=len):
         for seat in range(game.seats):
             evidence = evidence_of(rules, [ply.action for ply in earlier], seat)
-            twins = sample_worlds(rules, evidence, _WORLDS, seed=len(earlier)).states[:, -1]
+            twins = sample_worlds(rules, evidence, _WORLDS, len(earlier), _PATIENCE).states[:, -1]
             with after_moves(game, earlier):
                 for rule, show in _showings(rules, now.mover, seat):
                     for twin in (twin for twin in twins if show(twin) != show(now.state)):

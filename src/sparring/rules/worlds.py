@@ -34,7 +34,7 @@ from sparring.rules.calls import (
 )
 from sparring.rules.compiled import Rules
 from sparring.rules.game import CHANCE, DEAL
-from sparring.rules.knowledge import SECRET, Evidence
+from sparring.rules.knowledge import SECRET, Glimpses
 
 _DRAWS = 256  # of one deal; any further ones follow from the last
 _MENDING_PLIES = 20_000_000  # that may be replayed in search of a first world
@@ -80,7 +80,7 @@ def _difference(view: Array, expected: Array) -> int:
 
 
 @inline
-def _look(rules: Handle, evidence: Evidence, chain: _Chain, state: Array) -> None:
+def _look(rules: Handle, evidence: Glimpses, chain: _Chain, state: Array) -> None:
     if evidence.sees_every_ply:
         for word in range(len(state)):
             chain.seen[word] = state[word] & evidence.visible[word]
@@ -129,7 +129,7 @@ def _play_ply(rules: Handle, chain: _Chain, trace: _Trace, ply: int, mover: int,
 
 
 @inline
-def _fault(rules: Handle, evidence: Evidence, chain: _Chain, trace: _Trace) -> int:
+def _fault(rules: Handle, evidence: Glimpses, chain: _Chain, trace: _Trace) -> int:
     """Play the tape until it disagrees with the evidence. Returns by how much, or 0."""
     trace.counts[0] = trace.counts[1] = 0
     glimpse, glimpses = 0, len(evidence.movers)
@@ -180,10 +180,12 @@ def _keep_sites(trace: _Trace, sites: Array) -> int:
 
 
 @kernel
-def _mend(rules: Handle, evidence: Evidence, chain: _Chain, trace: _Trace, sites: Array) -> bool:
+def _mend(
+    rules: Handle, evidence: Glimpses, chain: _Chain, trace: _Trace, sites: Array, patience: int
+) -> bool:
     """Change the tape until it agrees. False if that takes too long."""
     fault, used, plies, idle = np.iinfo(np.int64).max, 0, 0, 0
-    while fault and plies < _MENDING_PLIES:
+    while fault and plies < patience:
         # The latest draws are the likeliest to be what is wrong.
         first = (
             0 if random_below(chain.stream, 4) else max(used - 1 - random_below(chain.stream, 8), 0)
@@ -202,7 +204,7 @@ def _mend(rules: Handle, evidence: Evidence, chain: _Chain, trace: _Trace, sites
 @kernel
 def _wander(
     rules: Handle,
-    evidence: Evidence,
+    evidence: Glimpses,
     chain: _Chain,
     trace: _Trace,
     sites: Array,
@@ -228,7 +230,9 @@ def _wander(
             copy_row(trace.states[ply], states[world, ply])
 
 
-def sample_worlds(rules: Rules, evidence: Evidence, count: int, seed: int) -> Batch:
+def sample_worlds(
+    rules: Rules, evidence: Glimpses, count: int, seed: int, patience: int = _MENDING_PLIES
+) -> Batch:
     """Up to so many, or none if none is found. A move that was not told is any legal one.
 
     Each has its `ply`, `states` [plies + 1, words] up to now, and `actions` [plies].
@@ -251,13 +255,13 @@ def sample_worlds(rules: Rules, evidence: Evidence, count: int, seed: int) -> Ba
     )
     with rules.handle() as handle:
         arguments = handle, evidence, chain, trace, np.empty(most_sites, np.int64)
-        if not _mend(*arguments):
+        if not _mend(*arguments, patience):
             return worlds[:0]
         _wander(*arguments, (worlds.states, worlds.actions, worlds.ply))
     return worlds
 
 
-def _new_chain(rules: Rules, evidence: Evidence, room: int, seed: int) -> _Chain:
+def _new_chain(rules: Rules, evidence: Glimpses, room: int, seed: int) -> _Chain:
     random, size = np.random.default_rng(seed), rules.game.observation_size
     tape = random.integers(2**64, size=(room, FIRST_DRAW + _DRAWS), dtype=np.uint64)
     view = np.zeros(evidence.views.shape[1], np.uint64)

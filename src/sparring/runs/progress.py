@@ -17,7 +17,6 @@ class Progress(BaseModel):
     evaluated_at: float = 0.0
     precision: str | None = None  # of self-play's evaluator, once chosen
     encoding: str = ""  # of the stored states: see `Survey`
-    batches: int = 0  # of games that mirror descent has learned from
     games_a_node: float = 0.0  # in the last sampled tree
     baseline: list[float] = []  # a moving average of each seat's result
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from sparring.native import Array
 from sparring.native.jit import kernel
-from sparring.nets.table import PolicyTable
+from sparring.nets.policy_table import PolicyTable
 from sparring.play.exploitability import collect_results, plan_of, trembling
 from sparring.rules.game_tree import Decisions, Endings, GameTree
 

@@ -32,9 +32,10 @@ from sparring.runs.checkpoint import OPTIMIZER, Stored, stored_weights
 _LOWEST_LOG = -7  # of a probability, below which nothing is pushed further
 _RARE_WEIGHT = 0.15  # of an action in the loss beside its probability, once many games vouch for it
 _VISITS_POWER = 0.3  # a view that is met more often weighs more, but far from in proportion
+_LEAST_MEMORY = 30  # of the magnet, in steps: one that circled with the policy would damp nothing
 _COOLEST = 0.03  # the share of the temperature that is left at the end
 _ROWS_A_THREAD = 1024
-_GROWTH = 3  # times what a batch takes, that the schedule must have room for
+_SPARE = 3  # a batch is kept this much shorter than the schedule would allow
 _MOST_GAMES = 1e20  # in a tree: beyond it, nothing is added that could matter
 _SAMPLING, _SHUFFLING = range(2)  # what a seed is for
 
@@ -94,7 +95,7 @@ class Mmd(GameLearner[MmdSettings]):
     def _play(self) -> Experience:
         """A tree for each worker, with so many games that they come to about `nodes` in all."""
         settings, progress, trees = self.settings, self.progress, self._trees()
-        nodes = self.schedule.affordable(_GROWTH * self._seconds_a_node, settings.nodes)
+        nodes = self.schedule.affordable(_SPARE * self._seconds_a_node, settings.nodes)
         games_a_node = progress.games_a_node or 1 / (1 + survey(self.rules).length)
         games = float(np.clip(games_a_node * nodes / trees, 1, _MOST_GAMES))
         sampling = Sampling(
@@ -123,15 +124,14 @@ class Mmd(GameLearner[MmdSettings]):
             return []
         rows.observation = self.rules.observe(rows.state, rows.mover)
         rows.target = self._next_logits(rows, self._spread(experience.endings))
-        rows.importance = (rows.quota**_VISITS_POWER / np.mean(rows.quota**_VISITS_POWER)).astype(
-            np.float32
-        )
+        importance = rows.quota**_VISITS_POWER
+        rows.importance = (importance / importance.mean()).astype(np.float32)
         workers = self.pool, self.gradient_threads, _ROWS_A_THREAD
         losses = [
             gradient_step(self.optimizer, some, self._losses, self.schedule.next_rate(), *workers)
             for some in self._batches(rows)
         ]
-        self._move_magnet()
+        self._move_magnet(len(losses))
         return losses
 
     def _batches(self, rows: Batch) -> list[Batch]:
@@ -158,23 +158,25 @@ class Mmd(GameLearner[MmdSettings]):
     def _losses(self, rows: Batch) -> tuple[Tensor, float, float]:
         """Squared error in the logits, which unlike cross-entropy can bring a rare move back."""
         logits, values = self.latest(torch.from_numpy(rows.observation))
-        rare = _RARE_WEIGHT * (1 - 0.9 / np.sqrt(rows.quota[:, None]))
-        weights = torch.from_numpy((np.exp(rows.log_policy) + rare) * rows.legal).float()
-        errors = logits - torch.from_numpy(rows.target)
-        errors = (
-            errors - ((weights * errors).sum(1) / weights.sum(1))[:, None]
-        )  # a shift is no error
         importance = torch.from_numpy(rows.importance)
-        policy = importance @ (weights * errors.square()).sum(1)
+        policy = _distance(rows, logits, torch.from_numpy(rows.target))
         value = importance @ (values.tanh() - torch.from_numpy(rows.values)).square().mean(1)
         return policy + value, policy.item(), value.item()
 
-    def _move_magnet(self) -> None:
-        """It remembers a share of all the batches so far, and so grows steadier."""
-        self.progress.batches += 1
-        rate = 1 / (1 + self.settings.averaging * self.progress.batches)
+    def _move_magnet(self, steps: int) -> None:
+        """It remembers a share of all the steps so far, and so grows steadier."""
+        rate = steps / (steps + _LEAST_MEMORY + self.settings.averaging * self.progress.steps)
         pairs = zip(
             self.networks.state_dict().values(), self.latest.state_dict().values(), strict=True
         )
         for average, latest in pairs:
             average.copy_(average.lerp(latest, rate) if latest.is_floating_point() else latest)
+
+
+def _distance(rows: Batch, logits: Tensor, others: Tensor) -> Tensor:
+    """Squared, weighted, and summed over the rows. To shift all of a row's logits is no change."""
+    rare = _RARE_WEIGHT * (1 - 0.9 / np.sqrt(rows.quota[:, None]))
+    weights = torch.from_numpy((np.exp(rows.log_policy) + rare) * rows.legal).float()
+    errors = logits - others
+    errors = errors - ((weights * errors).sum(1) / weights.sum(1))[:, None]
+    return torch.from_numpy(rows.importance) @ (weights * errors.square()).sum(1)

@@ -15,7 +15,7 @@ from sparring.native import Array
 from sparring.nets.model import BatchNetwork
 from sparring.rules.calls import DEAL_SEEDS
 from sparring.rules.compiled import Rules
-from sparring.rules.deals import merged_deals
+from sparring.rules.dealing import merged_deals
 from sparring.rules.game import DEAL
 from sparring.rules.game_tree import branches
 from sparring.rules.knowledge import observation_keys

@@ -9,7 +9,7 @@ from sparring.native.streams import DRAWN, FIRST_DRAW, NEXT_LIMIT, draws_giving,
 from sparring.rules.compiled import Rules
 from sparring.rules.knowledge import mixed
 
-_MOST_DRAWS = 1000
+_MOST_DRAWS, _MOST_WORDS = 1000, 1 << 25
 
 
 class TooManyDealsError(SparringError):
@@ -21,6 +21,7 @@ def all_deals(rules: Rules, states: Array, most: int) -> Batch:
 
     It tries at most so many sequences of draws at a time.
     """
+    most = min(most, _MOST_WORDS // rules.game.words)
     begun = Batch(
         parent=np.arange(len(states)),
         script=np.zeros((len(states), FIRST_DRAW), np.uint64),

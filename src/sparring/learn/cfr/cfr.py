@@ -14,7 +14,7 @@ from sparring.learn.evaluation import Evaluation
 from sparring.learn.learner import Context, Learner
 from sparring.learn.settings import Settings
 from sparring.native import Array
-from sparring.nets.table import TableModel
+from sparring.nets.policy_table import TableModel
 from sparring.nets.weights import Weights, with_results
 from sparring.play.deadlines import Deadline
 from sparring.play.exploitability import exploitation_of, plan_of, respond, trembling
@@ -30,13 +30,13 @@ from sparring.rules.survey import survey
 from sparring.runs.checkpoint import NETWORK, OPTIMIZER, Stored, stored_weights
 from sparring.runs.folder import PLAYTHROUGHS
 
-_TARGET_SHARE = 1e-5  # of the range of results
+_TARGET_SHARE = 3e-5  # of the range of results
 _FIRST_STEPS, _GROWTH = 16, 4  # of the first iteration; and how many times as many each ends with
 _STEPS_AN_ITERATION = 100  # with fixed work
 _AT_ONCE = 8192
 
 
-class SolverSettings(Settings):
+class CfrSettings(Settings):
     solve: bool = True
     target: float = Field(ge=0)  # the exploitability at which it stops
 
@@ -51,13 +51,13 @@ class SolverSettings(Settings):
         return cls.read({**defaults, "learning_rate": 0, **asked})
 
 
-class Solver(Learner[SolverSettings]):
+class Cfr(Learner[CfrSettings]):
     """Where nothing is hidden it takes best responses in turn, which is backward induction."""
 
-    settings_class = SolverSettings
+    settings_class = CfrSettings
     tree: GameTree
 
-    def __init__(self, game: Game, settings: SolverSettings, context: Context) -> None:
+    def __init__(self, game: Game, settings: CfrSettings, context: Context) -> None:
         super().__init__(settings, context)
         self.game, self.rules = game, rules_of(game)
         self.evaluation = Evaluation(unsequenced(game), self.threads, self.run, self.progress)
