@@ -23,6 +23,7 @@ from sparring.learn.agent import find_player
 from sparring.play.matches import play_seatings
 
 TARGET = 0.001
+HEARTS = {"passing": False}  # OpenSpiel 2.0.2's search crashes in a hand that has passing
 
 
 def time_ours(name: str) -> float:
@@ -86,7 +87,7 @@ def information_set_mcts(simulations: int = 1000):
 
 def points_taken(players: list, seatings: np.ndarray, deals: int, seed: int) -> np.ndarray:
     """[deals, seatings, seats]"""
-    game = load_game("hearts")
+    game = load_game("hearts", **HEARTS)
     played = play_seatings(
         game, [find_player(game, each) for each in players], seatings, deals, seed
     )
@@ -106,7 +107,9 @@ def report_hearts(arguments: argparse.Namespace) -> None:
     hands = arguments.hands
     for seed in arguments.seeds:
         run = Path(arguments.runs, f"hearts-{seed}")
-        agent = train("hearts", arguments.minutes, run, seed=seed, quiet=True).agent()
+        agent = train(
+            "hearts", arguments.minutes, run, seed=seed, settings=HEARTS, quiet=True
+        ).agent()
         alone = agent.with_simulations(0)
         report_one_against_three("Network among ISMCTS", alone, information_set_mcts(), hands, seed)
         report_one_against_three("Search among ISMCTS", agent, information_set_mcts(), hands, seed)
