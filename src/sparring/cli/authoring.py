@@ -91,5 +91,6 @@ def check(
         first, second = (repr(shorten(line, 200)) for line in lines)
         summary += f"\n`{rule}` forgets what seat {seat} has seen: "
         summary += f"it is the same after {first} as after {second}."
-        summary += " A network is given a memory of earlier turns." * (rule == "observe")
+        if rule == "observe" and loaded.settings.get("memory", True):
+            summary += " Mirror descent gives its network a memory of earlier turns."
     show(as_json, asdict(report), summary)
