@@ -177,3 +177,5 @@ def test_games_cached_by_separate_processes_keep_their_own_rules(tmp_path):
         for some in (paths[:1], paths[1:], paths)
     ]
     assert outputs == ["[True]\n", "[False]\n", "[True, False]\n"]
+    # The third process found both in the cache.
+    assert len(list((tmp_path / "cache").rglob("*inspect_at*.nbi"))) == 2

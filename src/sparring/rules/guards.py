@@ -173,4 +173,5 @@ class GuardedCompiler(CompilerBase):  # type: ignore[misc]
 
 
 # What the cache's names must follow, since a digest does not look inside a class.
-GUARDS = [function for function in vars(_GuardedLower).values() if callable(function)]
+# Not what Python adds to it, whose text holds addresses and so differs in each process.
+GUARDS = [method for name, method in vars(_GuardedLower).items() if not name.startswith("__")]
