@@ -1,8 +1,9 @@
 """`sparring train`, `solve` and `exploit`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -20,6 +21,9 @@ from sparring.cli.shared import (
     quoted,
     show,
 )
+
+if TYPE_CHECKING:
+    from sparring.learn.training import Training
 
 
 def train(
@@ -48,11 +52,9 @@ def train(
     from sparring.terminal.display import Display, describe_evaluation
 
     with Display():
-        from sparring.learn.training import Interrupted
         from sparring.terminal import front
-    try:
-        settings = parse(assignments)
-        result = front.train(
+    result = _kept_if_interrupted(
+        lambda: front.train(
             game,
             minutes,
             out,
@@ -60,12 +62,10 @@ def train(
             threads=threads,
             ray=ray,
             device=device,
-            settings=settings,
+            settings=parse(assignments),
             start_from=start_from,
         )
-    except Interrupted as interruption:
-        result = interruption.training
-        print(interruption, file=sys.stderr)
+    )
     advice = f"\nTo play it: {program()} play {quoted(result.run)}"
     record = {name: value for name, value in vars(result).items() if name != "game"}
     show(
@@ -90,13 +90,9 @@ def solve(
     from sparring.terminal.display import Display
 
     with Display():
-        from sparring.learn.training import Interrupted
         from sparring.terminal import front
-    try:
-        result = front.solve(game, out, minutes=minutes, settings=parse(assignments))
-    except Interrupted as interruption:
-        result = interruption.training
-        print(interruption, file=sys.stderr)
+    settings = parse(assignments)
+    result = _kept_if_interrupted(lambda: front.solve(game, out, minutes=minutes, settings=settings))
     exploitability, value = result.evaluation["exploitability"], result.evaluation["value"]
     record = {"exploitability": exploitability, "value": value, "exact": True}
     show(
@@ -133,3 +129,13 @@ def exploit(
     gains = ", ".join(f"{gain:.4g}" for gain in found.gains)
     text = f"Exploitability {amount}.\nGains by seat: {gains}. Seat 0 expects {found.value:+.6g}."
     show(as_json, found._asdict(), text)
+
+
+def _kept_if_interrupted(learn: Callable[[], Training]) -> Training:
+    from sparring.learn.training import Interrupted
+
+    try:
+        return learn()
+    except Interrupted as interruption:
+        print(interruption, file=sys.stderr)
+        return interruption.training

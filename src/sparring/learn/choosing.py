@@ -34,19 +34,13 @@ def choose_learner(game: Game, asked: Mapping[str, Any]) -> str:
         return "ppo"
     if not game.hidden:
         return "alphazero"
-    is_duel = game.seats == 2 and seen.opposed
-    only_a_budget = asked.keys() <= _ANY_RUN | {"target"}
-    if (
-        solve is None
-        and is_duel
-        and only_a_budget
-        and is_walkable(rules_of(steps), _SOLVED_POSITIONS)
-    ):
+    may_solve = solve is None and asked.keys() <= _ANY_RUN | {"target"}
+    if may_solve and seen.is_duel and is_walkable(rules_of(steps), _SOLVED_POSITIONS):
         return "cfr"
     given = {**game.settings, **asked}
     of_ppo = _settings_of("ppo") - _settings_of("mmd")
     needs_ppo = given.keys() & of_ppo or given.get("network") == "lstm"
-    return "mmd" if (seen.differ or is_duel) and not needs_ppo else "ppo"
+    return "mmd" if (seen.differ or seen.is_duel) and not needs_ppo else "ppo"
 
 
 def needs_memory(game: Game, learner: str, asked: Mapping[str, Any]) -> bool:
@@ -56,7 +50,7 @@ def needs_memory(game: Game, learner: str, asked: Mapping[str, Any]) -> bool:
         raise SparringError(
             f"A memory needs moves of one part and a smaller observation than {game.name} has."
         )
-    return is_forgetful(game) and learner == "mmd" if wanted is None else wanted
+    return learner == "mmd" and is_forgetful(game) if wanted is None else wanted
 
 
 def is_forgetful(game: Game) -> bool:

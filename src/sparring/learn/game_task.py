@@ -60,8 +60,6 @@ class GameTask(Task):
         inherited = {key: value for key, value in inherited.items() if key in kind.model_fields}
         asked = {**inherited, **asked, "learner": name}
         self._learned = learned_game(self.game, {"learner": name})
-        if name == "cfr":
-            return kind.choose(self._learned, asked)
         if "memory" in kind.model_fields:
             asked["memory"] = needs_memory(self._learned, name, asked)
             self._learned = learned_game(self.game, asked)
@@ -75,9 +73,9 @@ class GameTask(Task):
         # While one of a core's two threads waits for the GPU, the other searches.
         return super().worker_pool(threads * (1 if self._device == "cpu" else 2), monitor)
 
-    def learner(self, settings: GameSettings, context: Context) -> Learner[Any]:
-        if settings.learner == "cfr":
-            return find_learner("cfr")(self._learned, settings, context)
+    def learner(self, settings: Settings, context: Context) -> Learner[Any]:
+        if not isinstance(settings, GameSettings):  # so it has no network
+            return find_learner(settings.learner)(self._learned, settings, context)
         own = self._own_model if settings.network == OWN else None
         model = settings.model(self._learned, own)
         learner = find_learner(settings.learner)(model, settings, context, self._device)

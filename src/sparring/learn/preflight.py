@@ -18,9 +18,9 @@ _LUCK = (
 )
 
 
-def check(game: Game, plies: int = rules_check.FULL) -> rules_check.Report:
+def check(game: Game, plies: int = rules_check.FULL, advice: bool = True) -> rules_check.Report:
     """Raise `RulesError` at the first breach of the contract, with its line and its moves."""
-    report = rules_check.check(game, plies)
+    report = rules_check.check(game, plies, advice)
     _check_settings(game)
     _check_second_loading(game)
     return report

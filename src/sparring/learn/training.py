@@ -63,7 +63,7 @@ def train_game(
     """`asked` has the budget, the settings and the game's options. See `sparring.train`."""
     threads, device = thread_count(threads), find_device(device)
     game, run, settings = _find_game(source, out, asked)
-    check(game, QUICK)
+    check(game, QUICK, advice=False)
     head_start = None
     if start and run.checkpoints():
         monitor.note(f"{run.folder} has begun already, so it goes on from where it is.")

@@ -17,8 +17,8 @@ from sparring.native.memory import load
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 # A script holds how many draws were made, the limit of the first one beyond it (or 0, if that was
-# a fraction), and from FIRST_DRAW on each draw's bits.
-DRAWN, NEXT_LIMIT, FIRST_DRAW = range(3)
+# a fraction), whether it shuffles by keys, and from FIRST_DRAW on each draw's bits.
+DRAWN, NEXT_LIMIT, BY_KEYS, FIRST_DRAW = range(4)
 
 
 def new_streams(count: int, *seed: int) -> Array:
@@ -69,8 +69,23 @@ def random_below(stream: Array, limit: int) -> int:
     return int(random_fraction(stream) * limit)
 
 
+def _sort_by_keys(stream: Array, items: Array) -> None:
+    """A shuffle in which exchanging two draws exchanges two items, and moves no other."""
+    keys, before = np.empty(len(items)), items.copy()
+    for index in range(len(items)):
+        keys[index] = random_fraction(stream)
+    for index in range(len(items)):
+        place = 0
+        for other in range(len(items)):
+            place += (keys[other] < keys[index]) | (keys[other] == keys[index]) & (other < index)
+        items[place] = before[index]
+
+
 def shuffle(stream: Array, items: Array) -> None:
     """Put an array of one axis in a random order."""
+    if len(stream) > 1 and stream[BY_KEYS]:
+        _sort_by_keys(stream, items)
+        return
     for place in range(len(items) - 1):
         other = place + random_below(stream, len(items) - place)
         items[place], items[other] = items[other], items[place]

@@ -17,7 +17,7 @@ from sparring.machine import thread_count
 from sparring.native import Array
 from sparring.native.streams import new_streams
 from sparring.play.by_parts import PartsPlayer
-from sparring.play.network import NetworkPlayer, RecallingPlayer
+from sparring.play.network import NetworkPlayer, with_recall
 from sparring.play.player import Player, RandomPlayer
 from sparring.play.rollouts import play_games
 from sparring.rules import Game
@@ -91,8 +91,7 @@ class InferringPlayer(Player):
                 "proven": np.zeros(len(roots), bool),
             }
             return Batch(RandomPlayer(self.game).decide(roots), **unknown)
-        player = RecallingPlayer(self.network) if self.network.game.unaided else self.network
-        decided = player.decide(roots)
+        decided = with_recall(self.network).decide(roots)
         return Batch({name: decided[name] for name in ("action", "policy", "value", "proven")})
 
     def _search(self, root: Batch, unsearched: Batch, seed: int) -> tuple[Array, Array]:
@@ -154,10 +153,8 @@ class InferringPlayer(Player):
                 rules, lambda turns: Batch(action=RandomPlayer(self.game).act(turns)), games
             )
         else:
-            decide, horizon = (
-                replace(self.network, deterministic=False).decide,
-                plies.max() + _HORIZON,
-            )
+            decide = replace(self.network, deterministic=False).decide
+            horizon = plies.max() + _HORIZON
             ends = play_games(rules, decide, games, results=self.results, horizon=horizon)
             if (going := rules.inspect(ends.state, ends.ply).mover != OVER).any():
                 ends.scores[going] = self.network.decide(ends[going]).value

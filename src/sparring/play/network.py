@@ -73,3 +73,8 @@ class RecallingPlayer(Player):
                 Batch(roots, state=rules_of(game).replay(roots.history, roots.ply))
             )
         return self.player.decide(Batch(roots, state=with_blank_memory(game, roots.state)))
+
+
+def with_recall(player: NetworkPlayer) -> Player:
+    """One that takes the game's own states, whether or not its network has a memory."""
+    return RecallingPlayer(player) if player.game.unaided else player

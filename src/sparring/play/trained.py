@@ -7,7 +7,7 @@ from sparring.nets.policy_table import TableModel
 from sparring.nets.weights import Weights
 from sparring.play.by_parts import PartsPlayer
 from sparring.play.inferring import InferringPlayer
-from sparring.play.network import NetworkPlayer, RecallingPlayer
+from sparring.play.network import NetworkPlayer, with_recall
 from sparring.play.player import Player
 from sparring.play.searching import SearchPlayer
 from sparring.play.solved import TablePlayer
@@ -35,9 +35,7 @@ def player_of(
     alone = bare_player(networks, results)
     if isinstance(alone, NetworkPlayer) and _gains_by_inferring(model):
         return InferringPlayer(game, alone, simulations, threads, results)
-    player = (
-        RecallingPlayer(alone) if isinstance(alone, NetworkPlayer) and learned.unaided else alone
-    )
+    player = with_recall(alone) if isinstance(alone, NetworkPlayer) else alone
     return player if learned.parts == game.parts else PartsPlayer(game, player)
 
 
@@ -56,4 +54,4 @@ def _gains_by_inferring(model: Model) -> bool:
     if not game.hidden or model.sequential or len(game.parts) > 1:
         return False
     rules = rules_of(game)
-    return not (game.seats == 2 and survey(rules).seen.opposed and is_walkable(rules))
+    return not (survey(rules).seen.is_duel and is_walkable(rules))

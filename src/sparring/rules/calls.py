@@ -209,6 +209,16 @@ def choose_all(rules: Handle, states: Array, streams: Array, actions: Array) -> 
 
 
 @kernel
+def allow_all(rules: Handle, states: Array, actions: Array, allowed: Array) -> None:
+    for row in range(len(states)):
+        mover, action = inspect(rules, states[row], 0), actions[row]
+        if mover == CHANCE:
+            allowed[row] = 0 <= action < len(rules.odds) and rules.odds[action] > 0
+        else:
+            allowed[row] = action >= 0 if mover == DEAL else is_legal(rules, rules.legal, action)
+
+
+@kernel
 def find_illegal(rules: Handle, legal: Array, actions: Array) -> int:
     """The first row whose action its mask does not allow, or -1."""
     for row in range(len(actions)):

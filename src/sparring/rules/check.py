@@ -53,8 +53,11 @@ class Report:
     lapses: list[Lapse]  # where something is hidden: the rules that forget what a seat has seen
 
 
-def check(game: Game, plies: int = FULL) -> Report:
-    """Raise `RulesError` at the first breach of the contract, with its line and its moves."""
+def check(game: Game, plies: int = FULL, advice: bool = True) -> Report:
+    """Raise `RulesError` at the first breach of the contract, with its line and its moves.
+
+    Without `advice`, it does not look for what is allowed but unwise.
+    """
     games, played = list[list[Ply]](), 0
     while played < plies:  # before compiling, which a mistake could defeat with a worse message
         games.append(play_plainly(game, seed=len(games), most=plies))
@@ -72,7 +75,8 @@ def check(game: Game, plies: int = FULL) -> Report:
     require_open(rules)
     if game.secrets:
         check_for_leaks(rules, games)
-    lapses = [forgetful_observation(rules), forgetful_drawing(rules)] if game.hidden else []
+    may_forget = advice and game.hidden
+    lapses = [forgetful_observation(rules), forgetful_drawing(rules)] if may_forget else []
     counts = len(games), played - len(games), count, compiled_plies
     return Report(*counts, untested, results.is_points, results, list(filter(None, lapses)))
 

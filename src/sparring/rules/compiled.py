@@ -134,14 +134,12 @@ class Rules:
             row = calls.find_illegal(handle, legal, _each(actions, len(legal)))
         return row if row >= 0 else None
 
-    def allows(self, turns: Batch, actions: Array) -> Array:
-        """Whether each action, outcome or seed is possible in what `inspect` said of its state."""
-        game, rows = self.game, np.arange(len(turns))
-        moves = game.parts_of(actions.clip(0, math.prod(game.parts) - 1))
-        legal = np.take_along_axis(turns.legal, moves + game.bounds[:-1], axis=1).all(axis=1)
-        odds = np.pad(turns.odds, [(0, 0), (0, 1)])[rows, actions.clip(0, game.outcomes)]
-        legal &= actions < math.prod(game.parts)
-        return (actions >= 0) & (legal | (odds > 0) | (turns.mover == DEAL))
+    def allows(self, states: Array, actions: Array) -> Array:
+        """Whether each action, outcome or seed is possible in its unfinished game."""
+        allowed = np.empty(len(states), bool)
+        with self.handle() as handle:
+            calls.allow_all(handle, self._words(states), _each(actions, len(states)), allowed)
+        return allowed
 
     def is_cut_short(self, states: Array, plies: Array | int) -> Array:
         """Which games `max_length` has ended, and not the rules."""

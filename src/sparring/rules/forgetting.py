@@ -84,10 +84,9 @@ def _play(rules: Rules, planned: Array, seed: int = 0) -> tuple[Array, Array]:
     games = Batch(game=np.arange(len(planned)), state=rules.starts(len(planned)))
     games.stream = new_streams(len(games), seed)
     for ply in range(history.shape[1]):
-        turns = rules.inspect(games.state, ply)
-        games, turns = games[turns.mover != OVER], turns[turns.mover != OVER]
+        games = games[rules.inspect(games.state, ply).mover != OVER]
         actions, wanted = rules.random_actions(games.state, games.stream), planned[games.game, ply]
-        actions = np.where(rules.allows(turns, wanted), wanted, actions)
+        actions = np.where(rules.allows(games.state, wanted), wanted, actions)
         history[games.game, ply], plies[games.game] = actions, ply + 1
         games.state = rules.step(games.state, actions)
     return history, plies

@@ -51,6 +51,10 @@ class ResultsSeen(NamedTuple):
         return self.seats > 1 and self.most_share - self.least_share <= tolerance
 
     @property
+    def is_duel(self) -> bool:
+        return self.seats == 2 and self.opposed
+
+    @property
     def cut_short(self) -> float:
         """Each seat's result: a draw between opponents, and otherwise the worst."""
         if not self.opposed:

@@ -14,6 +14,7 @@ from sparring.native import Array
 from sparring.native.bits import count_bits
 from sparring.native.jit import inline, kernel
 from sparring.native.streams import (
+    BY_KEYS,
     DRAWN,
     FIRST_DRAW,
     random_below,
@@ -40,6 +41,7 @@ _DRAWS = 256  # of one deal; any further ones follow from the last
 _MENDING_PLIES = 20_000_000  # that may be replayed in search of a first world
 _STUCK = 200  # proposals for each draw in use, after which a worse tape is taken
 _BURN_IN, _THINNING = 20, 2  # proposals for each draw in use: before the first world, and between
+_EXCHANGES = 0.6  # of the proposals
 _GLIMPSE = 1 << 32  # a fault this large is one more glimpse that is not reached
 _PLIES_A_GLIMPSE = 32  # at the most, where the seat does not see every ply
 _MOST_WORDS = 1 << 23  # of all the worlds' states
@@ -156,8 +158,20 @@ def _fault(rules: Handle, evidence: Glimpses, chain: _Chain, trace: _Trace) -> i
 
 
 @inline
+def _exchange(chain: _Chain, sites: Array) -> int:
+    for index in range(2):
+        site = sites[random_below(chain.stream, len(sites))]
+        chain.changed[index], chain.replaced[index] = site, chain.draws[site]
+    for index in range(2):
+        chain.draws[chain.changed[index]] = chain.replaced[1 - index]
+    return 2
+
+
+@inline
 def _propose(chain: _Chain, sites: Array) -> int:
-    """Draw some of the sites anew: mostly one, and now and then all. Returns how many."""
+    """Exchange two sites' draws, or draw a few anew, or now and then all. Returns how many."""
+    if len(sites) > 2 and random_fraction(chain.stream) < _EXCHANGES:
+        return _exchange(chain, sites)
     kind = random_below(chain.stream, 16)
     count = len(sites) if kind == 0 else min(1 + (kind < 5) + (kind < 2), len(sites))
     for index in range(count):
@@ -187,10 +201,8 @@ def _mend(
     fault, used, plies, idle = np.iinfo(np.int64).max, 0, 0, 0
     while fault and plies < patience:
         # The latest draws are the likeliest to be what is wrong.
-        first = (
-            0 if random_below(chain.stream, 4) else max(used - 1 - random_below(chain.stream, 8), 0)
-        )
-        count = _propose(chain, sites[first:used])
+        among = used if random_below(chain.stream, 4) else 1 + random_below(chain.stream, 8)
+        count = _propose(chain, sites[max(used - among, 0) : used])
         new = _fault(rules, evidence, chain, trace)
         plies, idle = plies + 1 + trace.counts[0], 0 if new < fault else idle + 1
         setback = new // _GLIMPSE - fault // _GLIMPSE
@@ -264,6 +276,7 @@ def sample_worlds(
 def _new_chain(rules: Rules, evidence: Glimpses, room: int, seed: int) -> _Chain:
     random, size = np.random.default_rng(seed), rules.game.observation_size
     tape = random.integers(2**64, size=(room, FIRST_DRAW + _DRAWS), dtype=np.uint64)
+    tape[:, BY_KEYS] = True
     view = np.zeros(evidence.views.shape[1], np.uint64)
     return _Chain(
         tape=tape,

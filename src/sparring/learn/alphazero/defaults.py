@@ -34,7 +34,7 @@ _MLPS = [
     (math.inf, (1024, 256, 4)),
 ]
 # For up to so many core-minutes on a board of 81 cells: (width, blocks).
-_SPATIAL_SIZES = [(3, (16, 3)), (10, (32, 2)), (40, (32, 3)), (160, (48, 4)), (math.inf, (64, 6))]
+_SPATIAL_SIZES = [(3, (16, 3)), (10, (32, 2)), (120, (32, 3)), (480, (48, 4)), (math.inf, (64, 6))]
 
 # A game with many moves tries a few at each root. Their noise does all the exploring.
 _WIDE, _WIDE_OPENING = 12, 8  # legal moves, on average; random ones

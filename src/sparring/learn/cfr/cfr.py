@@ -41,9 +41,10 @@ class CfrSettings(Settings):
     target: float = Field(ge=0)  # the exploitability at which it stops
 
     @classmethod
-    def choose(cls, game: Game, asked: Mapping[str, Any]) -> Self:
+    def choose(cls, game: Game, threads: int, asked: Mapping[str, Any], *_: object) -> Self:
+        """As `GameSettings.choose`, though the machine makes no difference."""
         rules = rules_of(game)
-        if game.seats != 2 or not survey(rules).seen.opposed:
+        if not survey(rules).seen.is_duel:
             raise _not_a_duel(game)
         require_walkable(rules)
         low, high, _ = survey(rules).results
@@ -62,6 +63,7 @@ class Cfr(Learner[CfrSettings]):
         self.game, self.rules = game, rules_of(game)
         self.evaluation = Evaluation(unsequenced(game), self.threads, self.run, self.progress)
         self._saved: Weights = {}
+        self._table: Weights = {}  # of the regrets as they are, once it has been asked for
 
     def state(self) -> dict[str, Stored]:
         return {
@@ -105,20 +107,21 @@ class Cfr(Learner[CfrSettings]):
                     break
         steps = int(self.regrets.steps[0]) - first
         self.progress.steps += steps
+        self.progress.evaluation, self._table = self._figures(), {}
         return {
             "steps_per_second": steps / self.seconds["solving"],
             "exploitability": self._found.exploitability,
         }
 
     def evaluate(self, deadline: Deadline) -> dict[str, Any]:
-        found = {"exploitability": self._found.exploitability, "value": self._found.value}
-        if not self.progress.finished:
-            return found
-        weights = self._weights()
-        networks = [(TableModel.of(self.game, weights), weights)]
-        player = as_played(self.game, player_of(networks, 0, results=self._results))
-        self.evaluation.keep_records(player, deadline)
-        return found
+        if self.progress.finished:
+            networks = [(TableModel.of(self.game, self._weights()), self._weights())]
+            player = as_played(self.game, player_of(networks, 0, results=self._results))
+            self.evaluation.keep_records(player, deadline)
+        return self._figures()
+
+    def _figures(self) -> dict[str, Any]:
+        return {"exploitability": self._found.exploitability, "value": self._found.value}
 
     def _advance(self, last: int) -> bool:
         """Some steps, between two looks at the exploitability. Returns whether it may stop."""
@@ -141,9 +144,10 @@ class Cfr(Learner[CfrSettings]):
         )
 
     def _weights(self) -> Weights:
-        return with_results(
-            table_of(self.tree, self._views, self._policy())._asdict(), self._results
-        )
+        if not self._table:
+            table = table_of(self.tree, self._views, self._policy())
+            self._table = with_results(table._asdict(), self._results)
+        return self._table
 
 
 def _not_a_duel(game: Game) -> SparringError:
