@@ -28,7 +28,7 @@ _SAVING = "Arrays go to an .npz, Go to an .sgf, and lines of moves to any other.
 def play(
     run: RunFolder,
     seat: Annotated[int, Option(help="Your seat: 0 moves first.")] = 0,
-    simulations: Simulations = 600,
+    simulations: Simulations = None,
     save: Annotated[
         Path | None,
         Option(
@@ -56,7 +56,7 @@ def analyze(
     run: RunFolder,
     positions: Annotated[list[str] | None, Argument(metavar="[POSITION]...")] = None,
     file: Annotated[Path | None, Option(help="Positions, one on each line.")] = None,
-    simulations: Simulations = 600,
+    simulations: Simulations = None,
     rules: RulesFile = None,
     threads: Threads = None,
     as_json: AsJson = False,
@@ -135,20 +135,21 @@ def record(
             "--out", "--save", metavar="FILE", help=f"{_SAVING}  [default: GAME-games.txt and .npz]"
         ),
     ] = None,
-    simulations: Simulations = 600,
+    simulations: Simulations = None,
     seed: int = 0,
     rules: RulesFile = None,
     threads: Threads = None,
     as_json: AsJson = False,
 ) -> None:
     """Save games of a trained agent against itself, as lines of moves and as arrays."""
+    from sparring.games.loading import file_name
     from sparring.learn import arena
     from sparring.learn.agent import Agent
     from sparring.terminal.display import Display, announcing_compilation
 
     with announcing_compilation(), Display() as display:
         agent = Agent.load(run, simulations, rules)
-        files = out or _new_files(Path(agent.game.name).name)
+        files = out or _new_files(file_name(agent.game))
         moves = arena.record(agent, files, games, seed, display.show)
     names = list(map(str, files))
     summary = f"Wrote {games:,} games of {moves:,} moves in all to {' and '.join(names)}."
@@ -157,7 +158,7 @@ def record(
 
 def engine(
     run: RunFolder,
-    simulations: Simulations = 600,
+    simulations: Simulations = None,
     rules: RulesFile = None,
     threads: Threads = None,
 ) -> None:

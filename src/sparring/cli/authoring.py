@@ -49,11 +49,16 @@ def games(as_json: AsJson = False) -> None:
         show(as_json, record, f"{game.name:{max(map(len, BUILT_IN))}}  {game.description}{options}")
 
 
-def new(name: Annotated[str, Argument(help="The game's name, and its file's.")]) -> None:
+def new(
+    name: Annotated[str, Argument(help="The game's name, and its file's.")],
+    template: Annotated[
+        str, Option(metavar="board|cards|dice", help="The kind of game.")
+    ] = "board",
+) -> None:
     """Write NAME.py: a small, working game to turn into your own."""
     from sparring.games.loading import new_game
 
-    file = quoted(new_game(name))
+    file = quoted(new_game(name, template))
     print(f"Wrote {file}. Edit it, and then:")
     print(f"  {program()} check {file}\n  {program()} train {file} --minutes 1")
 
@@ -70,16 +75,21 @@ def check(
     """Play random games, plain and compiled, and explain any mistake in the rules."""
     from sparring.games.loading import load_game
     from sparring.learn.preflight import check as examine
+    from sparring.rules.compiled import rules_of
+    from sparring.rules.pace import describe_running
     from sparring.rules.results import points_text
     from sparring.terminal.display import Display, announcing_compilation
 
     with announcing_compilation(), Display():
         loaded = load_game(game, **parse(assignments))
         report = examine(loaded, plies)
-    summary = (
-        f"No mistake found in {loaded.name}. Plain and compiled rules agree in {report.games:,} "
-        f"games ({report.plies:,} plies), and {report.compiled_games:,} more ran compiled."
-    )
+    played = f"{report.games:,} games ({report.plies:,} plies)"
+    summary = f"No mistake found in {loaded.name}"
+    if report.uncompiled:
+        summary += f", in {played} and {report.compiled_games:,} more through the engine."
+    else:
+        summary += f". Plain and compiled rules agree in {played}, "
+        summary += f"and {report.compiled_games:,} more ran compiled."
     if report.points:
         low, high = points_text(report.results.low), points_text(report.results.high)
         summary += (
@@ -93,4 +103,8 @@ def check(
         summary += f"it is the same after {first} as after {second}."
         if rule == "observe" and loaded.settings.get("memory", True):
             summary += " Mirror descent gives its network a memory of earlier turns."
-    show(as_json, asdict(report), summary)
+    if report.uncompiled:
+        summary += f"\n{describe_running(rules_of(loaded))} To compile them:"
+        summary += "".join(f"\n  {obstacle}" for obstacle in report.obstacles)
+    obstacles = [obstacle._asdict() for obstacle in report.obstacles]
+    show(as_json, asdict(report) | {"obstacles": obstacles}, summary)

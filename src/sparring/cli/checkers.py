@@ -26,7 +26,7 @@ def review(
     out: Annotated[
         Path | None, Option(help="A new file for the marked games.  [default: FILE.annotated.pdn]")
     ] = None,
-    simulations: Simulations = 600,
+    simulations: Simulations = None,
     assignments: Assignments = None,
     threads: Threads = None,
     as_json: AsJson = False,

@@ -92,7 +92,9 @@ def solve(
     with Display():
         from sparring.terminal import front
     settings = parse(assignments)
-    result = _kept_if_interrupted(lambda: front.solve(game, out, minutes=minutes, settings=settings))
+    result = _kept_if_interrupted(
+        lambda: front.solve(game, out, minutes=minutes, settings=settings)
+    )
     exploitability, value = result.evaluation["exploitability"], result.evaluation["value"]
     record = {"exploitability": exploitability, "value": value, "exact": True}
     show(

@@ -27,7 +27,9 @@ def _choose_threads(context: Context, count: int | None) -> int | None:
 Threads = Annotated[
     int | None, Option(callback=_choose_threads, help="[default: one for each core]")
 ]
-GameName = Annotated[str, Argument(metavar="GAME", help="A built-in game, or a .py file of rules.")]
+GameName = Annotated[
+    str, Argument(metavar="GAME", help="A built-in game, a .py file of rules, or openspiel:NAME.")
+]
 RunFolder = Annotated[
     Path,
     Argument(metavar="RUN", help="A folder made by `sparring train`; RUN@N is a past network."),
@@ -41,7 +43,10 @@ ShipsFile = Annotated[
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set an option. May be repeated.")
 ]
-Simulations = Annotated[int, Option(help="Simulations for each move; 0 is the network alone.")]
+Simulations = Annotated[
+    int | None,
+    Option(help="For each move; 0 is the network alone.  [default: 600; 64 for uncompiled rules]"),
+]
 Minutes = Annotated[float | None, Option(help="The run's total budget.  [default: 5]")]
 Seed = Annotated[int | None, Option(help="[default: 0]")]
 AsJson = Annotated[bool, Option("--json", help="Write JSON Lines to standard output.")]

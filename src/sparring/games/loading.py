@@ -15,6 +15,7 @@ from typing import Any, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 
 from sparring.errors import RulesError, SparringError, locate, unknown
+from sparring.games import openspiel
 from sparring.rules import Game
 
 BUILT_IN = (
@@ -35,6 +36,7 @@ BUILT_IN = (
     "russian-checkers",
     "tic-tac-toe",
 )
+TEMPLATES = ("board", "cards", "dice")
 _MODULES = {"2048": "twenty_forty_eight", "armada": "armada.definition"}  # where the name is not it
 
 
@@ -64,14 +66,25 @@ def as_game(game: Game | str | Path) -> Game:
     return game if isinstance(game, Game) else load_game(game)
 
 
-def new_game(name: str) -> Path:
+def is_built_in(source: str | Path | None) -> bool:
+    """Whether the name alone loads the game, and runs nobody's file."""
+    return isinstance(source, str) and (source in BUILT_IN or source.startswith(openspiel.PREFIX))
+
+
+def file_name(game: Game) -> str:
+    return Path(game.name).name.replace(openspiel.PREFIX, "openspiel-")
+
+
+def new_game(name: str, template: str = "board") -> Path:
     """Write a small working game to NAME.py, which must not exist."""
+    if (template := template.lower()) not in TEMPLATES:
+        raise unknown("template", template, TEMPLATES)
     path = Path(name if name.lower().endswith(".py") else f"{name}.py").expanduser()
     if not re.fullmatch(r"\w[\w -]*", path.stem):
         raise SparringError(f"A game's name has letters, digits, - and _, unlike {name!r}.")
     if path.exists():
         raise SparringError(f"{path} exists already. Choose another name.")
-    source = files("sparring.games").joinpath("templates/starter.py").read_text("utf-8")
+    source = files("sparring.games").joinpath(f"templates/{template}.py").read_text("utf-8")
     with path.open("x", encoding="utf-8") as file:
         file.write(source.replace('name="starter"', f'name="{path.stem}"'))
     return path
@@ -86,15 +99,21 @@ def _resolve(source: str | Path) -> str | Path:
     name = str(source).strip().lower().replace("_", "-")
     if name in BUILT_IN:
         return name
+    if name.startswith(openspiel.PREFIX):
+        return str(source).strip().lower()
     path = Path(source).expanduser()
     if path.suffix.lower() != ".py":
-        raise SparringError(f"{unknown('game', str(source), BUILT_IN)} Or give a .py file.")
+        raise SparringError(
+            f"{unknown('game', str(source), BUILT_IN)} Or give a .py file, or openspiel:NAME."
+        )
     if not path.is_file():
         raise SparringError(f"There is no rules file {path}.")
     return path.resolve()
 
 
 def _definition(source: str | Path) -> Game | Callable[..., Game]:
+    if str(source).startswith(openspiel.PREFIX):
+        return openspiel.definition_of(str(source).removeprefix(openspiel.PREFIX))
     module = run_file(source) if isinstance(source, Path) else _import(source)
     definition = getattr(module, "game", None)
     if not isinstance(definition, Game) and not inspect.isfunction(definition):

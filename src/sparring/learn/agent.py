@@ -19,6 +19,7 @@ from sparring.play.scripted import ScriptedPlayer
 from sparring.play.searching import SearchPlayer
 from sparring.play.trained import player_of
 from sparring.rules import Game, Position
+from sparring.rules.compiled import rules_of
 from sparring.rules.reading import read_all
 from sparring.runs.folder import Run, find_network
 from sparring.search import Evaluator
@@ -26,6 +27,7 @@ from sparring.search import Evaluator
 __all__ = ["SIMULATIONS", "Agent", "AgentLike", "Player", "find_player"]
 
 SIMULATIONS = 600
+_SLOW_SIMULATIONS = 64  # where the rules run as Python
 _ENGINES = ("gtp:COMMAND", "uci:COMMAND")
 _Searching = SearchPlayer | InferringPlayer
 type AgentLike = Player | Bot | str | Path
@@ -42,11 +44,12 @@ class Agent(Player):
         self,
         game: Game | str | Path,
         evaluator: Evaluator | Player | None = None,
-        simulations: int = SIMULATIONS,
+        simulations: int | None = None,
         threads: int | None = None,
         seed: int | None = None,
     ) -> None:
         self.game = game = as_game(game)
+        simulations = usual_simulations(game) if simulations is None else simulations
         if evaluator is None and game.hidden:
             evaluator = InferringPlayer(game, None, simulations, threads)
         elif not isinstance(evaluator, Player):
@@ -58,7 +61,7 @@ class Agent(Player):
     @staticmethod
     def load(
         run: str | Path,
-        simulations: int = SIMULATIONS,
+        simulations: int | None = None,
         game: Game | str | Path | None = None,
         threads: int | None = None,
         seed: int | None = None,
@@ -70,6 +73,7 @@ class Agent(Player):
         folder, iteration = find_network(run)
         game = folder.game(game)
         networks, results = folder.networks(game, iteration)
+        simulations = usual_simulations(game) if simulations is None else simulations
         return Agent(game, player_of(networks, simulations, threads, results), seed=seed)
 
     @property
@@ -131,6 +135,10 @@ class Agent(Player):
         return position
 
 
+def usual_simulations(game: Game) -> int:
+    return _SLOW_SIMULATIONS if rules_of(game).is_slow else SIMULATIONS
+
+
 def find_player(game: Game, agent: AgentLike, threads: int | None = None) -> Player:
     """A player as it is, a bot, or a name.
 
@@ -176,7 +184,7 @@ def _named_player(game: Game, name: str, threads: int | None) -> Player:
         raise SparringError(f"Unknown agent {name!r}. Give {known}, RUN, RUN:800 or RUN@N.")
     if stem != name and not ending.isdecimal():
         raise SparringError(f"In {name!r}, the colon must be followed by a number of simulations.")
-    simulations = int(ending or SIMULATIONS)
+    simulations = int(ending) if ending else None
     if stem.lower() == "mcts":
         return Agent(game, None, simulations, threads)
     return Agent.load(stem, simulations, game, threads)

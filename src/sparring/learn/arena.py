@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sparring.games.loading import as_game
-from sparring.learn.agent import SIMULATIONS, Agent, AgentLike, find_player
+from sparring.learn.agent import Agent, AgentLike, find_player
 from sparring.play.engines.outside import EnginePlayer
 from sparring.play.matches import MatchResult, play_match, play_seatings, require_playable
 from sparring.play.recorder import Recorder
@@ -58,7 +58,7 @@ def record(
 
     Each has an opening of its own, and then moves that are drawn from the agent's policy.
     """
-    agent = agent if isinstance(agent, Agent) else Agent.load(agent, SIMULATIONS)
+    agent = agent if isinstance(agent, Agent) else Agent.load(agent)
     game, alone = agent.game, np.zeros((1, agent.game.seats), np.int64)
     require_playable(game, game.seats, games, seed)
     recorder = _recorder(game, save, games, [agent])

@@ -1,7 +1,5 @@
-"""A pool of Ray actors. They keep nothing but the compiled rules, so any can replace another."""
+"""A pool of Ray actors."""
 
-import io
-import pickle
 import socket
 import time
 from collections.abc import Callable
@@ -15,14 +13,14 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from sparring.data import Batch
 from sparring.errors import SparringError
+from sparring.learn.remote import RemoteWorker, pack_job
 from sparring.learn.workers import WorkerPool
 from sparring.machine import MAX_THREADS
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
-from sparring.rules.packing import pack_game, unpack_game
-from sparring.rules.playthroughs import find_difference, play_through, usual_count
+from sparring.rules.packing import pack_game
+from sparring.rules.playthroughs import play_through, usual_count
 
 _PATIENCE = 300  # seconds without any worker
 _ATTEMPTS = 5  # at a job or at starting a worker, in case that is what kills them
@@ -32,6 +30,7 @@ class RayPool(WorkerPool):
     """An actor for each of the cluster's CPUs. A thread here waits on each job under way."""
 
     in_process = False
+    kind = "Ray workers"
 
     def __init__(self, connection: ExitStack, game: Game, note: Callable[[str], None]) -> None:
         """Closing it closes the `connection`."""
@@ -56,13 +55,11 @@ class RayPool(WorkerPool):
 
     def assign[Result](self, job: Callable[..., Result]) -> Callable[..., Future[Result]]:
         """The job, with its weights, goes into the object store once."""
-        file = io.BytesIO()
-        _JobPickler(file, self._game).dump(job)
-        return super().assign(partial(self._run, ray.put(file.getvalue())))
+        return super().assign(partial(self._run, ray.put(pack_job(job, self._game))))
 
     def _start_actor(self, attempts: int = _ATTEMPTS) -> None:
         """The actor joins once it has a CPU and has compiled the rules. Nobody waits for that."""
-        actor: Any = ray.remote(num_cpus=1)(_Worker).remote()
+        actor: Any = ray.remote(num_cpus=1)(RemoteWorker).remote()
         self._actors.add(actor)
 
         def prepare() -> None:
@@ -113,33 +110,3 @@ class RayPool(WorkerPool):
             with suppress(Empty):
                 return self._idle.get(timeout=0.1)
         raise SparringError(f"The Ray cluster has had no free CPU for {_PATIENCE} seconds.")
-
-
-class _Worker:
-    def learn_rules(self, packed: bytes, playthroughs: Batch) -> None:
-        self._game = unpack_game(packed)
-        if find_difference(rules_of(self._game), playthroughs):
-            raise SparringError("The rules behave differently there.")
-
-    def run(self, job: bytes, *arguments: Any) -> Any:
-        return _JobUnpickler(io.BytesIO(job), self._game).load()(*arguments)
-
-
-class _JobPickler(pickle.Pickler):
-    """Leaves out the game and its machine code, which each worker has already."""
-
-    def __init__(self, file: io.BytesIO, game: Game) -> None:
-        super().__init__(file, pickle.HIGHEST_PROTOCOL)
-        self._known = {id(game): "game", id(rules_of(game)): "rules"}
-
-    def persistent_id(self, value: Any) -> str | None:
-        return self._known.get(id(value))
-
-
-class _JobUnpickler(pickle.Unpickler):
-    def __init__(self, file: io.BytesIO, game: Game) -> None:
-        super().__init__(file)
-        self._game = game
-
-    def persistent_load(self, name: Any) -> Any:
-        return self._game if name == "game" else rules_of(self._game)

@@ -39,9 +39,8 @@ class Evaluation:
     ) -> None:
         """`moves` are those of the whole run, where it is of fixed work and so has no deadlines."""
         self._game, self._rules, self._progress = game, rules_of(game), progress
-        self._opponents = _opponents(
-            game, threads, min(_STEPS, _FEWEST_STEPS + _STEPS_A_MOVE * moves)
-        )
+        steps = int(min(_STEPS, _FEWEST_STEPS + _STEPS_A_MOVE * moves))
+        self._opponents = _opponents(game, threads, self._rules.affordable(steps))
         self._incumbent = Agent.load(run.folder, 0, game) if progress.incumbent else None
         self._playthroughs = {"random": play_through(self._rules, usual_count(self._rules))}
         self._playing_through = ElasticJob(usual_count(self._rules))

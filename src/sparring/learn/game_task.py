@@ -12,6 +12,7 @@ from sparring.learn.head_start import HeadStart
 from sparring.learn.learner import Context, Learner
 from sparring.learn.monitor import Monitor
 from sparring.learn.plan import Task
+from sparring.learn.processes import ProcessPool
 from sparring.learn.registry import find_learner
 from sparring.learn.settings import Settings
 from sparring.learn.sizing import OWN, GameSettings
@@ -19,8 +20,12 @@ from sparring.learn.workers import WorkerPool
 from sparring.nets.custom import UsersModel
 from sparring.nets.model import Model
 from sparring.rules import Game
+from sparring.rules.compiled import rules_of
+from sparring.rules.pace import describe_running
 from sparring.runs.folder import Run
 from sparring.runs.record import GameRecord, learned_game
+
+_ADVICE = " `sparring check` says how."
 
 
 class GameTask(Task):
@@ -36,6 +41,7 @@ class GameTask(Task):
         self.game, self.record = game, GameRecord.of(game)
         self._network, self._start, self._ray, self._device = network, start, ray, device
         self._learned = game  # as the learner takes it, once `choose_settings` has named that
+        self._plays_games = True
         self._own_models: dict[Game, Model] = {}
         files = {"rules": game.source, "networks": network}
         self.files = {kind: file for kind, file in files.items() if isinstance(file, Path)}
@@ -60,6 +66,7 @@ class GameTask(Task):
         inherited = {key: value for key, value in inherited.items() if key in kind.model_fields}
         asked = {**inherited, **asked, "learner": name}
         self._learned = learned_game(self.game, {"learner": name})
+        self._plays_games = issubclass(kind, GameSettings)
         if "memory" in kind.model_fields:
             asked["memory"] = needs_memory(self._learned, name, asked)
             self._learned = learned_game(self.game, asked)
@@ -67,9 +74,16 @@ class GameTask(Task):
         return kind.choose(self._learned, threads, asked, self._device != "cpu", own)
 
     def worker_pool(self, threads: int, monitor: Monitor) -> WorkerPool:
+        rules = rules_of(self._learned)
+        monitor.note(describe_running(rules) + _ADVICE * bool(rules.python))
         if self._ray is not None:
             monitor.note("Starting the workers on Ray.")
             return ray_pool(self._ray, self._learned, threads, monitor.note)
+        if rules.python - {"measure"} and self._plays_games:
+            try:
+                return ProcessPool(threads, self._learned)
+            except SparringError as error:
+                monitor.note(f"{error}. So they run on one core.")
         # While one of a core's two threads waits for the GPU, the other searches.
         return super().worker_pool(threads * (1 if self._device == "cpu" else 2), monitor)
 

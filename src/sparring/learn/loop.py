@@ -150,6 +150,6 @@ def _summary(task: Task, learner: Learner[Any]) -> str:
     )
     threads = "1 thread" if learner.threads == 1 else f"{learner.threads} threads"
     if not workers.in_process:
-        threads += f" and {workers.size} Ray workers"
+        threads += f" and {workers.size} {workers.kind}"
     memory = f", about {learner.memory_needed / 1e9:.1f} GB" if learner.memory_needed else ""
     return f"{verb} {task.record.name} in {learner.run.folder}: {budget}, {threads}{memory}."

@@ -10,7 +10,7 @@ from sparring.rules import Game
 from sparring.rules import check as rules_check
 from sparring.rules.compiled import rules_of
 from sparring.rules.identity import code_digest
-from sparring.rules.oversights import USE_A_DEAL
+from sparring.rules.oversights import HOW_TO_DRAW
 from sparring.rules.playthroughs import find_difference, play_through
 
 _LUCK = (
@@ -51,7 +51,7 @@ def _check_second_loading(game: Game) -> None:
     if find_difference(rules_of(second), play_through(rules_of(first), 16)):
         raise RulesError(
             f"The rules of {game.name} break the contract. {_place(game, _LUCK)}they come out "
-            f"otherwise each time that their file is loaded, as by luck. {USE_A_DEAL}."
+            f"otherwise each time that their file is loaded, as by luck. {HOW_TO_DRAW}."
         )
 
 

@@ -11,6 +11,7 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 
 USUAL_BATCH = 2048
 _MOVES_A_CORE_MINUTE = 500_000
+_SLOWDOWN = 8
 _CORES_A_GPU = 32  # in choosing the size of the network
 
 
@@ -33,6 +34,10 @@ class Budget(BaseModel):
         if self.iterations:
             return self.iterations * self.moves / _MOVES_A_CORE_MINUTE
         return self.minutes * (threads + _CORES_A_GPU * gpu)
+
+    def slowed(self, is_slow: bool) -> Self:
+        """The budget in which compiled rules would play as much as ones that run as Python."""
+        return self.model_copy(update={"minutes": self.minutes / _SLOWDOWN}) if is_slow else self
 
     @classmethod
     def read(cls, values: Mapping[str, Any]) -> Self:

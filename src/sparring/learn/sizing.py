@@ -31,6 +31,8 @@ class GameSettings(Settings):
 
     # Defaults that are halved in turn until a run fits in memory, each with its least.
     shrinkable: ClassVar[dict[str, int]] = {}
+    # Where the rules run as Python, games are scarce and gradient steps are cheap.
+    for_slow_rules: ClassVar[dict[str, Any]] = {"batch_size": 256}
 
     @classmethod
     def choose(
@@ -45,7 +47,9 @@ class GameSettings(Settings):
         budget = Budget.read({name: asked[name] for name in Budget.model_fields if name in asked})
         given = {n: v for n, v in game.settings.items() if n in cls.model_fields} | dict(asked)
         network = given.get("network") or cls.usual_network(game)
-        defaults = cls.defaults(game, threads, budget, gpu, network) | {"network": network}
+        is_slow = rules_of(game).is_slow
+        defaults = cls.defaults(game, threads, budget.slowed(is_slow), gpu, network)
+        defaults |= {"network": network} | (cls.for_slow_rules if is_slow else {})
         model = cls.read(defaults | given).model(game, own)
         batch_size = _affordable_batch(model, budget.core_minutes(threads, gpu))
         defaults["batch_size"] = min(batch_size, defaults.get("batch_size", batch_size))

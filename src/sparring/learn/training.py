@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from sparring.errors import unknown
-from sparring.games.loading import load_game, option_defaults
-from sparring.learn.agent import SIMULATIONS, Agent
+from sparring.games.loading import file_name, load_game, option_defaults
+from sparring.learn.agent import Agent
 from sparring.learn.game_task import GameTask
 from sparring.learn.head_start import HeadStart, find_start
 from sparring.learn.interrupts import describe_stop
@@ -37,7 +37,7 @@ class Training:
     evaluation: dict[str, Any]  # the scores against fixed opponents, and the game's own measures
     finished: bool
 
-    def agent(self, simulations: int = SIMULATIONS) -> Agent:
+    def agent(self, simulations: int | None = None) -> Agent:
         return Agent.load(self.run, simulations, self.game)
 
 
@@ -90,7 +90,7 @@ def _find_game(
         raise unknown("setting", name, known)
     options = {name: value for name, value in asked.items() if name in names}
     game = source if isinstance(source, Game) else load_game(source, **options)
-    run = Run(out if out is not None else Path("runs", Path(game.name).name))
+    run = Run(out if out is not None else Path("runs", file_name(game)))
     if names and run.exists() and (stored := run.record().game).name == game.name:
         inherited = {name: value for name, value in stored.options.items() if name in names}
         game = load_game(str(source), **inherited | options)

@@ -1,4 +1,4 @@
-"""The workers that play games for a learner: threads here, or with `cluster`, Ray actors."""
+"""The workers that play games for a learner: threads here, and `processes` or a `cluster`."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +11,7 @@ class WorkerPool:
 
     nearby = True  # whether the workers and the learner share their cores
     in_process = True
+    kind = "threads"
 
     def __init__(self, size: int, prepare: Callable[[], None] | None = None) -> None:
         self.size, self._threads = size, ThreadPoolExecutor(size, initializer=prepare)

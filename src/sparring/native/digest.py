@@ -7,13 +7,18 @@ elsewhere. Naming the cache entry after this digest makes stale machine code imp
 import hashlib
 import sys
 from collections.abc import Iterator
-from enum import EnumType
-from types import CodeType, FunctionType, ModuleType
+from enum import Enum, EnumType
+from functools import partial
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from sparring.errors import is_users
+
 _LIBRARIES = sys.stdlib_module_names | {"llvmlite", "numba", "numpy", "scipy"}
+_OVERLOADED = "sparring.native.bits", "sparring.native.luck"
+_DATA = (bool, int, float, str, tuple, list, dict, set, frozenset, np.ndarray)
 
 
 def digest(*values: Any) -> str:
@@ -22,10 +27,11 @@ def digest(*values: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
-def is_library(value: FunctionType | ModuleType) -> bool:
+def is_library(value: FunctionType | ModuleType | type) -> bool:
     """Whether Numba has its own implementation of this, if it supports it at all."""
     module = value.__name__ if isinstance(value, ModuleType) else value.__module__
-    return (module or "").partition(".")[0] in _LIBRARIES or module == "sparring.native.bits"
+    is_ours = module in _OVERLOADED or "is_overloaded" in vars(value)
+    return is_ours or (module or "").partition(".")[0] in _LIBRARIES
 
 
 def unwrap(value: Any) -> Any:
@@ -41,7 +47,15 @@ def names_in(code: CodeType) -> frozenset[str]:
     return frozenset(code.co_names).union(*inner)
 
 
-def _describe(value: Any, names: frozenset[str], seen: dict[Any, int]) -> Iterator[str]:
+def function_in(value: Any) -> FunctionType | None:
+    """The function itself, or the one that a method, a property or a decorator's object wraps."""
+    for name in ("__func__", "fget", "func", "py_func", "__wrapped__"):
+        if not isinstance(value, FunctionType | ModuleType | type):
+            value = getattr(value, name, value)
+    return value if isinstance(value, FunctionType) else None
+
+
+def _describe(value: Any, names: frozenset[str], seen: dict[Any, Any]) -> Iterator[str]:
     """Text that changes when the value does. Of a module, only `names` can matter."""
     value = unwrap(value)
     if isinstance(value, FunctionType | ModuleType) and not is_library(value):
@@ -61,21 +75,66 @@ def _describe(value: Any, names: frozenset[str], seen: dict[Any, int]) -> Iterat
         arguments = value.co_varnames[: value.co_argcount]
         yield repr((value.co_code, value.co_exceptiontable, value.co_names, arguments))
         yield from _describe(value.co_consts, names, seen)
+    elif isinstance(value, dict) and id(value) in seen:
+        yield f"again {seen[id(value)]}"
+    elif isinstance(value, dict):
+        seen[id(value)] = len(seen)
+        seen[len(seen), "kept"] = value  # so that no other object takes its id
+        yield from _describe(tuple(value.items()), names, seen)
+    elif isinstance(value, MethodType | partial):
+        bound = (value.args, value.keywords) if isinstance(value, partial) else value.__self__
+        yield from _describe((function_in(value), bound), names, seen)
     elif isinstance(value, tuple | list):
         yield f"{len(value)} items {getattr(value, '_fields', '')}"
         for item in value:
             yield from _describe(item, names, seen)
     elif isinstance(value, np.ndarray):
         yield f"{value.dtype} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
-    elif isinstance(value, frozenset):
+    elif isinstance(value, set | frozenset):
         yield repr(sorted(map(repr, value)))
     elif isinstance(value, EnumType):
         yield repr(value.__members__)
+    elif _has_own_code(value) or _has_own_code(type(value)) or hasattr(value, "__digested__"):
+        yield from _describe_object(value, names, seen)
+    elif hasattr(value, "cache_info"):
+        yield from _describe(function_in(value), names, seen)
     elif hasattr(value, "__name__"):  # a class, or part of a library: its repr holds an address
         yield f"{getattr(value, '__module__', '')}.{value.__name__}"
         yield repr((getattr(value, "_fields", ()), getattr(value, "_field_defaults", ())))
     else:
         yield repr(value)
+
+
+def _describe_object(value: Any, names: frozenset[str], seen: dict[Any, Any]) -> Iterator[str]:
+    """A class of the user's, with its methods and constants; or an instance."""
+    if id(value) in seen:
+        yield f"again {seen[id(value)]}"
+        return
+    seen[id(value)] = len(seen)
+    if isinstance(value, type):
+        parts = value.__name__, value.__bases__, _members(value)
+    elif isinstance(value, Enum):
+        parts = value.name, (), _members(type(value))
+    else:
+        parts = type(value), (), getattr(value, "__digested__", None) or object.__getstate__(value)
+    yield from _describe(parts, names, seen)
+
+
+def _has_own_code(kind: Any) -> bool:
+    is_candidate = isinstance(kind, type) and not kind.__module__.startswith("sparring.")
+    return is_candidate and any(
+        is_users(function.__code__.co_filename)
+        for function in filter(None, map(function_in, vars(kind).values()))
+    )
+
+
+def _members(kind: type) -> list[tuple[str, Any]]:
+    return [
+        (name, function_in(member) or member)
+        for name, member in vars(kind).items()
+        if not name.startswith("__annotat")
+        and (function_in(member) or (isinstance(member, _DATA) and name[0] != "_"))
+    ]
 
 
 def _mentioned(namespace: dict[str, Any], names: frozenset[str]) -> list[tuple[str, Any]]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import cfunc, njit, types
+from numba.extending import overload
 
 from sparring.native.digest import digest
 from sparring.native.memory import CALLABLE
@@ -23,6 +24,25 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """
     function.__qualname__ += f"_{digest(function, _OPTIONS)}"
     return njit(cache=True, **_OPTIONS)(function)
+
+
+def allocating[Function: Callable[..., Any]](function: Function) -> Function:
+    """Like `kernel`, but it may make arrays, and is too brief to let go of the lock."""
+    function.__qualname__ += f"_{digest(function)}"
+    return njit(cache=True)(function)
+
+
+def compiled_as[Function: Callable[..., Any]](
+    choose: Callable[..., Any],
+) -> Callable[[Function], Function]:
+    """For a function of which compiled rules get the form that `choose` gives for their types."""
+
+    def mark(function: Function) -> Function:
+        overload(function, strict=False)(choose)
+        vars(function)["is_overloaded"] = True
+        return function
+
+    return mark
 
 
 def callable_by_address(function: Callable[[int, int, int, int], int]) -> Any:

@@ -31,18 +31,21 @@ def _pointer(typing: Any, address: Any) -> Any:
     return types.voidptr(types.int64), generate
 
 
+def _array_at(context: Any, builder: Any, kind: Any, address: Any, count: Any) -> Any:
+    array = context.make_array(kind)(context, builder)
+    size = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    data = builder.inttoptr(address, array.data.type)
+    context.populate_array(
+        array, data=data, shape=[count], strides=[size], itemsize=size, meminfo=None
+    )
+    return array._getvalue()
+
+
 def _view(typing: Any, address: Any, count: Any, kind: Any) -> Any:
     array_type = types.Array(kind.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(array_type)(context, builder)
-        size = cgutils.intp_t(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
-        data = builder.inttoptr(arguments[0], array.data.type)
-        shape, strides = [arguments[1]], [size]
-        context.populate_array(
-            array, data=data, shape=shape, strides=strides, itemsize=size, meminfo=None
-        )
-        return array._getvalue()
+        return _array_at(context, builder, array_type, arguments[0], arguments[1])
 
     return array_type(types.int64, types.int64, kind), generate
 
@@ -80,6 +83,26 @@ def _prefetch(typing: Any, address: Any) -> Any:
     return types.void(types.int64), generate
 
 
+def _address_of_symbol(typing: Any, name: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        symbol = context.get_python_api(builder).get_c_object(name.literal_value)
+        return builder.ptrtoint(symbol, cgutils.intp_t)
+
+    return types.int64(name), generate
+
+
+def _bytes_of_record(typing: Any, record: Any) -> Any:
+    array_type = types.Array(types.uint8, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.ptrtoint(arguments[0], cgutils.intp_t)
+        return _array_at(context, builder, array_type, address, cgutils.intp_t(record.size))
+
+    return array_type(record), generate
+
+
+address_of_symbol = intrinsic(prefer_literal=True)(_address_of_symbol)  # (a name, written out)
+bytes_of_record = intrinsic(_bytes_of_record)  # (record) -> its memory, as uint8
 pointer = intrinsic(_pointer)  # (address) -> a pointer for `numba.carray`
 view = intrinsic(_view)  # (address, count, dtype) -> an array there; kernels cannot use `carray`
 call = intrinsic(_call)  # (address of a CALLABLE cfunc, its four arguments) -> its status

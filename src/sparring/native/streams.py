@@ -8,6 +8,7 @@ A longer array is a script, which dictates the draws: that is how deals are list
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from sparring.native import Array
 from sparring.native.bits import count_bits
@@ -69,6 +70,7 @@ def random_below(stream: Array, limit: int) -> int:
     return int(random_fraction(stream) * limit)
 
 
+@register_jitable  # type: ignore[untyped-decorator]
 def _sort_by_keys(stream: Array, items: Array) -> None:
     """A shuffle in which exchanging two draws exchanges two items, and moves no other."""
     keys, before = np.empty(len(items)), items.copy()
@@ -81,14 +83,20 @@ def _sort_by_keys(stream: Array, items: Array) -> None:
         items[place] = before[index]
 
 
-def shuffle(stream: Array, items: Array) -> None:
-    """Put an array of one axis in a random order."""
+@register_jitable  # type: ignore[untyped-decorator]
+def shuffle_front(stream: Array, items: Array, count: int) -> None:
+    """Bring a random sample of so many items to the front, in a random order."""
     if len(stream) > 1 and stream[BY_KEYS]:
         _sort_by_keys(stream, items)
         return
-    for place in range(len(items) - 1):
+    for place in range(min(count, len(items) - 1)):
         other = place + random_below(stream, len(items) - place)
         items[place], items[other] = items[other], items[place]
+
+
+def shuffle(stream: Array, items: Array) -> None:
+    """Put an array of one axis in a random order."""
+    shuffle_front(stream, items, len(items))
 
 
 def draws_giving(numbers: Array, limits: Array) -> Array:

@@ -49,9 +49,12 @@ def bare_player(networks: Networks, results: ResultRange) -> NetworkPlayer | Tab
 
 
 def _gains_by_inferring(model: Model) -> bool:
-    """In a small duel a network comes so near an equilibrium that search could only spoil it."""
+    """In a small duel a network comes so near an equilibrium that search could only spoil it.
+
+    Rules that run as Python could not play out enough games to tell moves apart.
+    """
     game = model.game.unaided or model.game
     if not game.hidden or model.sequential or len(game.parts) > 1:
         return False
     rules = rules_of(game)
-    return not (survey(rules).seen.is_duel and is_walkable(rules))
+    return not rules.is_slow and not (survey(rules).seen.is_duel and is_walkable(rules))

@@ -1,25 +1,47 @@
-"""The contract that a game keeps, and its rules compiled."""
+"""The contract that a game keeps, and helpers for its rules."""
 
 from sparring.native.bits import count_bits, first_bit
 from sparring.native.streams import random_below, random_fraction, shuffle
+from sparring.rules.cells import (
+    AROUND,
+    HEXAGON,
+    SIDES,
+    connected_group,
+    neighbours,
+    run_length,
+    spread,
+)
 from sparring.rules.game import CHANCE, DEAL, Game, Part, State
 from sparring.rules.grid import Grid
+from sparring.rules.piles import contents, pile, pop, push, remove
 from sparring.rules.position import Position
 from sparring.rules.secrets import EVERYONE, Secrets
 
 __all__ = [
+    "AROUND",
     "CHANCE",
     "DEAL",
     "EVERYONE",
+    "HEXAGON",
+    "SIDES",
     "Game",
     "Grid",
     "Part",
     "Position",
     "Secrets",
     "State",
+    "connected_group",
+    "contents",
     "count_bits",
     "first_bit",
+    "neighbours",
+    "pile",
+    "pop",
+    "push",
     "random_below",
     "random_fraction",
+    "remove",
+    "run_length",
     "shuffle",
+    "spread",
 ]

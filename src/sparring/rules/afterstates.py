@@ -25,7 +25,7 @@ def shows_afterstates(rules: Rules) -> bool:
     if not rules.game.has_chance or len(rules.game.parts) > 1:
         return False
     positions = sights = 0
-    for states, turns in islice(RandomGames(rules, _GAMES), _PLIES):
+    for states, turns in islice(RandomGames(rules, _GAMES), rules.affordable(_PLIES)):
         rows, actions = (each[:_MOVES] for each in np.nonzero(turns.legal))
         after = rules.step(states[rows], actions)
         lucky = np.isin(rules.inspect(after).mover, (CHANCE, DEAL))

@@ -16,7 +16,7 @@ class Board(NamedTuple):
 
 def board_of(position: Position, grid: Grid) -> Board:
     game = position.game
-    marks = run_rule(game, _as_text, run_rule(game, grid.marks, position.plain()))
+    marks = run_rule(game, _as_text, run_rule(game, grid.marks, position.record()))
     if len(set(map(len, marks))) != 1 or not marks[0]:
         raise breach(game, "grid", "must give rows of one length")
     height, width = len(marks), len(marks[0])
@@ -25,7 +25,7 @@ def board_of(position: Position, grid: Grid) -> Board:
         clicks[move], stage = [], position
         for number, action in enumerate(actions):
             if grid.clicks:
-                cells = run_rule(game, grid.clicks, stage.plain(), action)
+                cells = run_rule(game, grid.clicks, stage.record(), action)
                 clicks[move] += run_rule(game, _as_cells, cells)
                 stage = stage.after(action) if actions[number + 1 :] else stage
             elif (cell := _own_cell(game, number, action, height * width)) is not None:

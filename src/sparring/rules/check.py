@@ -10,11 +10,12 @@ from sparring.native import Array
 from sparring.rules.adapters import OVER
 from sparring.rules.board import board_of
 from sparring.rules.compiled import Rules, rules_of
+from sparring.rules.compiling.obstacles import Obstacle, find_obstacles
 from sparring.rules.forgetting import Lapse, forgetful_drawing, forgetful_observation
 from sparring.rules.game import CHANCE, DEAL, Game
 from sparring.rules.hiding import require_open
 from sparring.rules.leaks import check_for_leaks
-from sparring.rules.oversights import check_that_rules_fill_in
+from sparring.rules.oversights import HOW_TO_DRAW, check_that_rules_fill_in
 from sparring.rules.plain import PlainState
 from sparring.rules.position import Position
 from sparring.rules.random_games import RandomGames
@@ -33,6 +34,7 @@ from sparring.rules.symmetry import check_symmetries
 FULL, QUICK = 4000, 200  # plies as plain Python
 _COMPILED_SHARE = 100  # times as many compiled
 _NUMBERS_AT_ONCE = 1 << 24  # of observations and masks
+_UNREPEATABLE = f"It may change nothing but the state. {HOW_TO_DRAW}"
 _DIFFERS = (
     "gives {} as plain Python and {} compiled. "
     "The usual causes are a small integer that overflows, and a random number"
@@ -51,6 +53,8 @@ class Report:
     points: bool  # whether some result lay beyond -1 to 1
     results: ResultRange  # from the lowest seen to the highest, and at least -1 to 1
     lapses: list[Lapse]  # where something is hidden: the rules that forget what a seat has seen
+    uncompiled: list[str]  # the rules that run as plain Python
+    obstacles: list[Obstacle]  # why they do
 
 
 def check(game: Game, plies: int = FULL, advice: bool = True) -> Report:
@@ -58,19 +62,18 @@ def check(game: Game, plies: int = FULL, advice: bool = True) -> Report:
 
     Without `advice`, it does not look for what is allowed but unwise.
     """
-    games, played = list[list[Ply]](), 0
-    while played < plies:  # before compiling, which a mistake could defeat with a worse message
-        games.append(play_plainly(game, seed=len(games), most=plies))
+    rules, games, played = rules_of(game), list[list[Ply]](), 0
+    while played < plies:
+        games.append(play_plainly(rules.plain_game, seed=len(games), most=plies))
         played += len(games[-1])
-    rules = rules_of(game)
     for line in games:
         _compare(rules, line)
         _try_notation(game, line)
     check_that_rules_fill_in(game, games)
     untested = check_symmetries(rules, games[:20])
-    count = _COMPILED_SHARE * len(games)
-    count = min(count, _NUMBERS_AT_ONCE // (game.observation_size + game.mask_size))
-    compiled_plies, results = _play_compiled(rules, count, 2 * _COMPILED_SHARE * played)
+    share = 1 if rules.is_slow else _COMPILED_SHARE
+    count = min(share * len(games), _NUMBERS_AT_ONCE // (game.observation_size + game.mask_size))
+    compiled_plies, results = _play_compiled(rules, count, 2 * share * played)
     results = results.union(survey(rules).results)
     require_open(rules)
     if game.secrets:
@@ -78,7 +81,9 @@ def check(game: Game, plies: int = FULL, advice: bool = True) -> Report:
     may_forget = advice and game.hidden
     lapses = [forgetful_observation(rules), forgetful_drawing(rules)] if may_forget else []
     counts = len(games), played - len(games), count, compiled_plies
-    return Report(*counts, untested, results.is_points, results, list(filter(None, lapses)))
+    obstacles = find_obstacles(rules) if advice else []
+    findings = list(filter(None, lapses)), sorted(rules.python), obstacles
+    return Report(*counts, untested, results.is_points, results, *findings)
 
 
 def _compare(rules: Rules, plies: list[Ply]) -> None:
@@ -113,9 +118,11 @@ def _compare_answers(rules: Rules, ply: Ply) -> None:
 
 def _compare_step(rules: Rules, ply: Ply, expected: Array) -> None:
     game, rule = rules.game, stepping_rule(ply.mover)
+    if rule == "deal" and not game.declared_rule(rule):
+        rule = "start" if (ply.state == rules.start).all() and game.start else "play"
     following, *again = rules.step(np.tile(ply.state, (4, 1)), ply.action)
-    if (following != again).any():
-        raise breach(game, rule, "gives two results for one move. Use CHANCE or DEAL for luck")
+    if (following != again).any() or (game.layout and (following != expected).any()):
+        raise breach(game, rule, f"gives two results for one move. {_UNREPEATABLE}")
     if (following != expected).any():
         plain, compiled = PlainState(game.dtype, expected), PlainState(game.dtype, following)
         for name in game.dtype.names or ():
@@ -202,4 +209,4 @@ def _suspects(rules: Rules, states: Array, turns: Batch, ply: int) -> Array:
 
 def _replay(rules: Rules, games: list[list[int]]) -> None:
     for actions in dict.fromkeys(map(tuple, games)):
-        _compare(rules, play_plainly(rules.game, 0, len(actions), actions))
+        _compare(rules, play_plainly(rules.plain_game, 0, len(actions), actions))

@@ -1,6 +1,5 @@
-"""A game's compiled rules, applied to many states at once."""
+"""A game's rules, applied to many states at once."""
 
-import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,14 +8,20 @@ from functools import lru_cache
 import numpy as np
 
 from sparring.data.batch import Batch, assemble
-from sparring.errors import RulesError
 from sparring.native import Array
+from sparring.native.interpreter import take_error
+from sparring.native.luck import drop_stream
 from sparring.rules import calls
 from sparring.rules.adapters import OVER
-from sparring.rules.codegen import compile_game
-from sparring.rules.game import DEAL, Game
+from sparring.rules.callbacks import PythonRules
+from sparring.rules.compiling.codegen import compile_game
+from sparring.rules.game import Game
+from sparring.rules.leaves import widened
 from sparring.rules.oversights import fixed_start
-from sparring.rules.referee import explain, play_plainly
+from sparring.rules.referee import explain
+
+_RARE = {"start", "measure"}  # rules that run once a game
+_SLOWDOWN = 16
 
 
 class Rules:
@@ -26,11 +31,15 @@ class Rules:
         self.game = game
         self._thread = threading.local()
         self.start = fixed_start(game)
-        try:
-            self._functions = compile_game(game)  # the machine code lives as long as these do
-        except RulesError:
-            play_plainly(game, 0, 100)  # if plain Python fails too, its message is the clearer
-            raise
+        # The machine code lives as long as these do. It calls back the rules named in `python`.
+        self._functions, self.python = compile_game(game)
+        self._callbacks = PythonRules(game, self.python) if self.python else None
+        self.is_slow = bool(self.python - _RARE)
+        self.plain_game = widened(game, self.python)  # for the referee
+
+    def affordable(self, work: int) -> int:
+        """Of the games or plies that compiled rules would be given for some estimate."""
+        return max(work // _SLOWDOWN, 1) if self.is_slow else work
 
     @contextmanager
     def handle(self, cut_short: float = 0.0) -> Iterator[calls.Handle]:
@@ -41,10 +50,16 @@ class Rules:
         if not hasattr(self._thread, "handle"):
             self._thread.handle = self._new_handle()
         handle = self._thread.handle
+        handle = handle._replace(cut_short=float(cut_short)) if cut_short else handle
         try:
-            yield handle._replace(cut_short=float(cut_short)) if cut_short else handle
+            if self._callbacks:
+                with self._callbacks.listening(alone=self.is_slow):
+                    yield handle
+            else:
+                yield handle
         except calls.BrokenRuleError:
-            raise explain(self.game, handle.fault) from None
+            drop_stream()
+            raise explain(self.plain_game, handle.fault, take_error()) from None
 
     def starts(self, count: int) -> Array:
         return np.tile(self.start, (count, 1))

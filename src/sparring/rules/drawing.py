@@ -8,11 +8,10 @@ from sparring.native import Array
 from sparring.rules.compiled import rules_of
 from sparring.rules.game import Game
 from sparring.rules.knowledge import is_undeclared
-from sparring.rules.plain import PlainState
+from sparring.rules.plain import field_values
 from sparring.rules.secrets import Secrets
 
 _BRIEF: dict[str, Any] = {"separator": ", ", "formatter": {"float": "{:.3g}".format}}
-_OURS = {"_chosen", "_part", "_plies", "_choices", "_revealed", "_choosing"}  # not the author's
 
 
 def default_drawing(game: Game, state: Array, seat: int, is_over: bool) -> str:
@@ -20,14 +19,12 @@ def default_drawing(game: Game, state: Array, seat: int, is_over: bool) -> str:
     if is_undeclared(game):
         return "No seat is to move." if seat < 0 or is_over else _observation(game, state, seat)
     secrets = Secrets() if is_over else game.secrets or Secrets()
-    fields, shown = PlainState(game.dtype, state), []
-    for name in game.dtype.names or ():
-        if name in _OURS or name in secrets.unseen:
-            continue
-        if name not in secrets.private:
-            shown.append(f"{name}={fields[name].tolist()}")
-        elif seat >= 0:
-            shown.append(f"{name}[{seat}]={fields[name][seat].tolist()}")
+    shown = []
+    for name, value in field_values(game, state).items():
+        if name in secrets.private and seat >= 0:
+            shown.append(f"{name}[{seat}]={value[seat]!r}")
+        elif name not in (*secrets.private, *secrets.unseen):
+            shown.append(f"{name}={value!r}")
     return ", ".join(shown)
 
 

@@ -63,7 +63,8 @@ def _line(rules: Rules, history: Array, turn: Batch) -> str:
 @lru_cache(maxsize=4)
 def _turns(rules: Rules) -> tuple[Batch, Array]:
     """The turns of random games, and of others that differ from those in one action."""
-    history, plies = _play(rules, np.full((_GAMES, min(_PLIES, rules.game.max_length)), -1))
+    shape = rules.affordable(_GAMES), min(_PLIES, rules.game.max_length)
+    history, plies = _play(rules, np.full(shape, -1))
     forks, lengths = history.repeat(_FORKS, axis=0), plies.repeat(_FORKS).clip(min=1)
     forks[np.arange(len(forks)), np.random.default_rng(0).integers(lengths)] = -1
     forks, lengths = _play(rules, forks, seed=1)

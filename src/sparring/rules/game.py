@@ -1,16 +1,20 @@
 """What a game declares about itself."""
 
+import inspect
 import math
+from annotationlib import Format
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields
+from enum import Enum
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.lib.recfunctions import repack_fields
-from numpy.typing import DTypeLike
 
 from sparring.errors import RulesError, SparringError, locate
 from sparring.native import Array
@@ -20,13 +24,19 @@ from sparring.rules.secrets import Secrets
 from sparring.rules.sequencing import sequenced_fields
 from sparring.rules.simultaneous import is_serialised, serialised_fields
 
-type State = Any  # one record of `Game.state`, with its fields as attributes
+if TYPE_CHECKING:
+    from sparring.rules.objects.layout import Layout
+
+type State = Any  # one record or instance of `Game.state`, with its fields as attributes
 type Shape = int | tuple[int, ...]
 type Symmetry = Callable[[Array, Array], tuple[Array, Array]]
 
 # What `mover` returns when no seat is to move.
 CHANCE = -1  # one of the listed outcomes happens: see `Game.odds`
 DEAL = -2  # something too wide to list happens: see `Game.deal`
+
+# The first of the fields that each way of adapting a game adds to its state.
+_FIRST_ADDED = {"_waiting", "_choices", "_chosen", "_gap", "_memory"}
 
 MAX_RESULT = 1e30  # either way; values are held as float32
 
@@ -43,24 +53,35 @@ class Part(NamedTuple):
 
 def arity(rule: Callable[..., Any]) -> int | None:
     """How many arguments it needs."""
-    rule = getattr(rule, "py_func", rule)
-    code, defaults = getattr(rule, "__code__", None), getattr(rule, "__defaults__", None)
-    return code.co_argcount - len(defaults or ()) if code else None
+    rule = inspect.unwrap(rule, stop=_has_fixed_arguments)
+    try:
+        parameters = inspect.signature(rule, follow_wrapped=False, annotation_format=Format.STRING)
+    except TypeError, ValueError:
+        return None
+    needed = (each for each in parameters.parameters.values() if each.default is each.empty)
+    return sum(each.kind <= each.POSITIONAL_OR_KEYWORD for each in needed)
+
+
+def _has_fixed_arguments(rule: Any) -> bool:
+    return isinstance(rule, FunctionType) and not rule.__code__.co_flags & inspect.CO_VARARGS
+
+
+def unwritten(state: State, seat: int, out: Any) -> None:
+    """Stands for an `observe` that is left out."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Game:
-    """A turn-based game: a record for its state, and plain functions for its rules.
+    """A turn-based game: its state, and plain functions for its rules.
 
     The arrays that a rule fills in arrive as zeros. See docs/games.md.
     """
 
     name: str
-    state: DTypeLike  # a structured type: [("board", np.int8, (3, 3)), ("seat", np.int8)]
-    actions: (
-        int | tuple[int | Part, ...]
-    )  # how many there are; for a move of several parts, of each
-    observation: Shape | Mapping[str, Shape]  # of what `observe` fills in, or of its sections
+    state: Any  # a class; a dict of fields; or [("board", np.int8, (3, 3)), ("seat", np.int8)]
+    # How many there are, or their names; for a move of several parts, how many of each.
+    actions: int | Sequence[str] | type[Enum] | tuple[int | Part, ...]
+    observation: Shape | Mapping[str, Shape] = 0  # of what `observe` fills in, or of its sections
     max_length: int  # a game still going after this many moves and chance events is cut short
     seats: int = 2
     endless: bool = False  # whether play may really go on that long; otherwise it is a mistake
@@ -70,9 +91,9 @@ class Game:
     legal: Callable[..., None]
     play: Callable[[State, Any], None]  # (state, the action, or an array of its parts)
     result: Callable[[State, Array], bool]  # (state, each seat's result) -> is it over?
-    observe: Callable[[State, int, Any], None]  # (state, seat, what that seat can see)
+    observe: Callable[[State, int, Any], None] = unwritten  # (state, seat, what that seat sees)
 
-    start: Callable[[State], None] | None = None  # sets up a state of zeros and `initial`
+    start: Callable[[State], None] | None = None  # sets up a new state that has `initial`
     initial: Mapping[str, Any] = field(default_factory=dict)  # how options reach the rules
     key: Sequence[str] | None = None  # the fields that identify a position, if not all
     continuing: str | None = None  # a field that is not 0 while a move of several actions goes on
@@ -113,9 +134,13 @@ class Game:
     whole: Game | None = None
     # Filled in by `recall`: the game without a memory in its state, if this one has that.
     unaided: Game | None = None
+    # Filled in by `completing`: how the record holds the state, if that is an object.
+    layout: Layout | None = None
 
     def __post_init__(self) -> None:
-        self._validate()
+        from sparring.rules.completing import completed  # which plays games of its own
+
+        self._become(completed(vars(self).copy()))
         if self.action_cells is not None:
             self._validate_cells(np.asarray(self.action_cells))
         if self.secrets and self.secrets.simultaneous and not is_serialised(self):
@@ -145,13 +170,9 @@ class Game:
         names = self.dtype.names or ()
         self._require(bool(names) and not self.dtype.hasobject, "`state` needs named numbers")
         for name in names:  # which Numba cannot hold in a record
-            kind = self.dtype[name]
             self._require(
-                kind.base.kind != "b" or not kind.shape,
-                f"the array {name!r} needs np.int8, not bool",
-            )
-            self._require(
-                kind.base != np.float16, f"the field {name!r} needs np.float32, not float16"
+                self.dtype[name].base != np.float16,
+                f"the field {name!r} needs np.float32, not float16",
             )
         for name in [*(self.key or ()), *self.initial, *filter(None, [self.continuing])]:
             self._require(name in names, f"the state has no field {name!r}")
@@ -219,11 +240,28 @@ class Game:
     def secrets(self) -> Secrets | None:
         return self.hidden if isinstance(self.hidden, Secrets) else None
 
+    @property
+    def declared_game(self) -> Game:
+        """Without a memory, and with whole moves."""
+        base = self.unaided or self
+        return base.whole or base
+
+    def leaf_rule(self, name: str) -> Any:
+        """Without the closures around it that the engine compiles."""
+        rule = getattr(self.declared_game, name)
+        while hasattr(rule, "declared"):
+            rule = rule.declared
+        return rule
+
     def declared_rule(self, name: str) -> Any:
         """As its author wrote it, where this game is made from theirs."""
-        base = self.unaided or self
-        rule = getattr(base.whole or base, name)
-        return getattr(rule, "declared", rule)
+        return inspect.unwrap(self.leaf_rule(name))
+
+    @cached_property
+    def own_dtype(self) -> np.dtype[Any]:
+        """The fields that come before any that the engine has added."""
+        names = takewhile(lambda name: name not in _FIRST_ADDED, self.dtype.names or ())
+        return np.dtype([(name, self.dtype[name]) for name in names])
 
     def fields_and(self, added: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
         """A `state` with further fields after this one's."""
@@ -240,7 +278,7 @@ class Game:
 
     @cached_property
     def named_parts(self) -> tuple[Part, ...]:
-        parts = tuple(self.actions) if isinstance(self.actions, Sequence) else (self.actions,)
+        parts: Any = self.actions if isinstance(self.actions, Sequence) else (self.actions,)
         return tuple(
             part if isinstance(part, Part) else Part(f"part{n}" if parts[1:] else "move", int(part))
             for n, part in enumerate(parts, 1)

@@ -73,11 +73,11 @@ def game_tree(rules: Rules) -> GameTree:
         known=first_keys(game, 1),
         last=np.zeros((1, game.seats), np.uint64),  # each seat's sequence, as a hash
     )
-    waiting = [(0, start)]
+    waiting, most = [(0, start)], 2 * rules.affordable(MAX_POSITIONS)
     while waiting:
         ply, nodes = waiting.pop()
-        if (positions := positions + len(nodes)) > 2 * MAX_POSITIONS:
-            raise _too_large(rules, f"it has over {2 * MAX_POSITIONS:,} positions")
+        if (positions := positions + len(nodes)) > most:
+            raise _too_large(rules, f"it has over {most:,} positions")
         nodes = Batch(nodes, **rules.inspect(nodes.state, ply))
         endings.append(_endings(rules, nodes[nodes.mover == OVER], ply))
         nodes.information_state = _information_states(rules, nodes)
@@ -101,7 +101,7 @@ def require_walkable(rules: Rules, most: float = MAX_POSITIONS) -> None:
     if len(game.parts) > 1:
         raise _too_large(rules, "its moves' parts have too many choices")
     size, how = _estimate(rules_of(game.unaided or game))
-    most = min(most, _MOST_BYTES / (8 * game.words + game.mask_size))
+    most = min(rules.affordable(int(most)), _MOST_BYTES / (8 * game.words + game.mask_size))
     if size > most:
         raise _too_large(rules, f"{how}, and the most is {most:,.0f} positions")
 
@@ -154,7 +154,7 @@ def _children(rules: Rules, nodes: Batch) -> Batch:
     edges.state = rules.step(nodes.state[edges.parent], edges.action)
     if len(dealers := np.flatnonzero(nodes.mover == DEAL)):
         try:
-            deals = all_deals(rules, nodes.state[dealers], _MOST_DEALS)
+            deals = all_deals(rules, nodes.state[dealers], rules.affordable(_MOST_DEALS))
         except TooManyDealsError as error:
             raise _too_large(rules, str(error)) from None
         deals = Batch(deals, parent=dealers[deals.parent], action=np.zeros(len(deals), np.int64))
@@ -202,13 +202,14 @@ def _numbered(decisions: Batch, endings: Batch, positions: int) -> GameTree:
 def _estimate(rules: Rules) -> tuple[float, str]:
     """The number of positions, and that in words. A sample of each ply stands for all of it."""
     random, total = np.random.default_rng(0), 0.0
+    most = rules.affordable(MAX_POSITIONS)
     nodes = Batch(state=rules.starts(1), count=np.ones(1))
     for ply in range(rules.game.max_length + 1):
         total += nodes.count.sum()
-        if total > 1e200 or (total > MAX_POSITIONS and ply >= _PLIES_COUNTED):
+        if total > 1e200 or (total > most and ply >= rules.affordable(_PLIES_COUNTED)):
             return total, f"it has over {_roughly(total)} positions"
         try:
-            nodes = _next_sample(rules, nodes, ply, random, list_deals=total < MAX_POSITIONS)
+            nodes = _next_sample(rules, nodes, ply, random, list_deals=total < most)
         except TooManyDealsError as error:
             return math.inf, str(error)
         if not nodes:
@@ -219,32 +220,36 @@ def _estimate(rules: Rules) -> tuple[float, str]:
 def _next_sample(
     rules: Rules, nodes: Batch, ply: int, random: np.random.Generator, list_deals: bool
 ) -> Batch:
-    turns = rules.inspect(nodes.state, ply)
+    turns, beam = rules.inspect(nodes.state, ply), _beam(rules)
     edges = branches(turns)
-    edges = _thinned(Batch(edges, count=nodes.count[edges.parent]), random)
+    edges = _thinned(Batch(edges, count=nodes.count[edges.parent]), beam, random)
     children = Batch(state=rules.step(nodes.state[edges.parent], edges.action), count=edges.count)
     if dealers := nodes[turns.mover == DEAL]:
         children = Batch.cat([children, _dealt_sample(rules, dealers, random, list_deals)])
-    return _thinned(children, random)
+    return _thinned(children, beam, random)
 
 
 def _dealt_sample(rules: Rules, nodes: Batch, random: np.random.Generator, listed: bool) -> Batch:
     with suppress(TooManyDealsError):
         if listed:
-            deals = all_deals(rules, nodes.state, _MOST_DEALS // 4)
+            deals = all_deals(rules, nodes.state, rules.affordable(_MOST_DEALS // 4))
             return Batch(state=deals.state, count=nodes.count[deals.parent])
-    copies = max(1, _BEAM // len(nodes))
+    copies = max(1, _beam(rules) // len(nodes))
     states, ways = sampled_deals(rules, nodes.state.repeat(copies, axis=0), random)
     return Batch(state=states, count=nodes.count.repeat(copies) * ways / copies)
 
 
-def _thinned(nodes: Batch, random: np.random.Generator) -> Batch:
-    if len(nodes) <= _BEAM:
+def _beam(rules: Rules) -> int:
+    return 2 * rules.affordable(_BEAM // 2)
+
+
+def _thinned(nodes: Batch, beam: int, random: np.random.Generator) -> Batch:
+    if len(nodes) <= beam:
         return nodes
     total = nodes.count.sum()
-    marks = (np.arange(_BEAM) + random.random()) * total / _BEAM
+    marks = (np.arange(beam) + random.random()) * total / beam
     rows = nodes.count.cumsum().searchsorted(marks).clip(max=len(nodes) - 1)
-    return Batch(nodes[rows], count=np.full(_BEAM, total / _BEAM))
+    return Batch(nodes[rows], count=np.full(beam, total / beam))
 
 
 def _roughly(count: float) -> str:

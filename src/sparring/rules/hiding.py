@@ -4,8 +4,6 @@ The evidence is a pair of twins: positions that look alike to the seat to move, 
 An observation may leave out history or sums, so twins count only if luck or a move set them apart.
 """
 
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 
@@ -13,17 +11,18 @@ import numpy as np
 
 from sparring.data import Batch
 from sparring.native import Array
-from sparring.native.streams import new_streams
+from sparring.native.streams import BY_KEYS, DRAWN, FIRST_DRAW, new_streams
 from sparring.rules.adapters import OVER
 from sparring.rules.compiled import Rules
 from sparring.rules.game import CHANCE, DEAL
 from sparring.rules.random_games import RandomGames
-from sparring.rules.referee import CompiledFaultError, breach
+from sparring.rules.referee import breach
 from sparring.rules.survey import PLIES
 
 _GAMES, _PLIES = 32, 100
 _MOST_PAIRS, _MOST_NUMBERS = 2048, 2_000_000  # at once; the numbers are of masks and observations
 _MOST_PLAYED_OUT = 64
+_DRAWS = 256  # of a deal, that are changed
 
 
 def require_open(rules: Rules) -> None:
@@ -44,16 +43,9 @@ def _find_secret(rules: Rules) -> str | None:
     # What another seat has done, and sees; or luck that nobody need see. Either must matter.
     suspects = twins[(twins.cause < 0) | _another_seat_tells(rules, twins)][:_MOST_PLAYED_OUT]
     found = suspects[_go_otherwise(rules, suspects)]
-    # Two whole deals hardly ever look alike, so one is changed a little at a time.
-    deals = pairs[pairs.cause == DEAL]
-    with suppress(CompiledFaultError):  # such a state need not be one that the rules can meet
-        for reordered, changed in _small_changes(rules, deals) if deals and not found else ():
-            twins = _twins(rules, changed)
-            telling = _another_seat_tells(rules, twins)
-            if reordered:
-                telling |= _go_otherwise(rules, twins)
-            if found := twins[telling]:
-                break
+    if not found:  # two whole deals hardly ever look alike, so one is changed a little
+        twins = _twins(rules, _near_deals(rules, pairs[pairs.cause == DEAL]))[:_MOST_PLAYED_OUT]
+        found = twins[_another_seat_tells(rules, twins) | _go_otherwise(rules, twins)]
     if not found:
         return None
     one, other = (rules.game.records(states[:1]) for states in (found.one, found.other))
@@ -63,15 +55,19 @@ def _find_secret(rules: Rules) -> str | None:
 def _forks(rules: Rules) -> Batch:
     """Pairs of states, `one` and `other`, whose games differ in the last action of a `cause`."""
     game, parts = rules.game, []
-    for ply, (states, turns) in enumerate(islice(RandomGames(rules, _GAMES), _PLIES)):
+    for ply, (states, turns) in enumerate(
+        islice(RandomGames(rules, max(rules.affordable(_GAMES), 4)), _PLIES)
+    ):
         parts.append(Batch(state=states, cause=turns.mover, ply=np.full(len(states), ply + 1)))
     forks = Batch.cat(parts)
     forks = forks[forks.cause != OVER]
-    most = min(_MOST_PAIRS, _MOST_NUMBERS // (game.mask_size + game.observation_size))
+    most = min(
+        rules.affordable(_MOST_PAIRS), _MOST_NUMBERS // (game.mask_size + game.observation_size)
+    )
     order = np.random.default_rng(0).permutation(len(forks))
     # Deals go first, as they are few and the likeliest to hide something.
     forks = forks[order[np.argsort(forks.cause[order] != DEAL, kind="stable")][:most]]
-    pairs = Batch(cause=forks.cause, ply=forks.ply)
+    pairs = Batch(cause=forks.cause, ply=forks.ply, state=forks.state)
     for seed, side in enumerate(("one", "other")):
         actions = rules.random_actions(forks.state, new_streams(len(forks), seed))
         pairs[side] = rules.step(forks.state, actions)
@@ -103,7 +99,7 @@ def _go_otherwise(rules: Rules, twins: Batch) -> Array:
     """
     found = np.zeros(len(twins), bool)
     games = Batch(twins, pair=np.arange(len(twins)), stream=new_streams(len(twins), 3))
-    for plies in range(PLIES):
+    for plies in range(rules.affordable(PLIES)):
         if not games or found.any():
             break
         one, other = (rules.inspect(games[side], games.ply + plies) for side in ("one", "other"))
@@ -119,25 +115,20 @@ def _go_otherwise(rules: Rules, twins: Batch) -> Array:
     return found
 
 
-def _small_changes(rules: Rules, deals: Batch) -> Iterator[tuple[bool, Batch]]:
-    """For each field that deals change: whether they only reorder it, and pairs that differ in it.
-
-    A shuffled field has two elements swapped. Any other takes one from the other deal.
-    """
-    game, random = rules.game, np.random.default_rng(0)
-    deals = deals[np.resize(np.arange(len(deals)), 4 * len(deals))][:_MOST_PAIRS]
-    rows = np.arange(len(deals))
-    for name in game.dtype.names or ():
-        states = deals.one.copy()
-        field = game.records(states)[name]
-        ours = field.reshape(len(rows), -1).copy()
-        theirs = game.records(deals.other)[name].reshape(ours.shape)
-        if (ours == theirs).all():
-            continue
-        first, second = (random.random((2, *ours.shape)) * (ours != theirs)).argmax(axis=2)
-        if reordered := bool((np.sort(ours) == np.sort(theirs)).all()):
-            ours[rows, first], ours[rows, second] = ours[rows, second], ours[rows, first]
-        else:
-            ours[rows, first] = theirs[rows, first]
-        field[...] = ours.reshape(field.shape)
-        yield reordered, Batch(deals, other=states)
+def _near_deals(rules: Rules, forks: Batch) -> Batch:
+    """Pairs of states whose deals differ in two draws that are exchanged, or in one."""
+    if not forks:
+        return forks
+    random, count = np.random.default_rng(0), min(8 * len(forks), rules.affordable(_MOST_PAIRS))
+    pairs, rows = forks[np.resize(np.arange(len(forks)), count)], np.arange(count)
+    scripts = random.integers(2**64, size=(count, FIRST_DRAW + _DRAWS), dtype=np.uint64)
+    scripts[:, BY_KEYS] = True
+    pairs.one = rules.deal(pairs.state, scripts)
+    drawn = scripts[:, DRAWN].astype(np.int64).clip(1, _DRAWS)
+    first, second = FIRST_DRAW + random.integers(drawn, size=(2, count))
+    other = np.where(first == second, ~scripts[rows, first], scripts[rows, first])
+    scripts[rows, first], scripts[rows, second] = scripts[rows, second], other
+    pairs.other = rules.deal(pairs.state, scripts)
+    for side in ("one", "other"):
+        rules.play_chance(pairs[side], pairs.ply.copy(), new_streams(count, 2))
+    return pairs

@@ -17,6 +17,7 @@ from sparring.rules.worlds import sample_worlds
 
 _TURNS, _EARLY_PLIES, _WORLDS = 24, 40, 6
 _PATIENCE = 100_000  # plies replayed for each; a turn that needs more is passed over
+_SLOW_PATIENCE = 500
 
 type Showing = Callable[[Array], Any]  # of a state
 
@@ -30,11 +31,12 @@ def check_for_leaks(rules: Rules, games: Sequence[list[Ply]]) -> None:
         for index, ply in enumerate(plies[:_EARLY_PLIES])
         if ply.mover >= 0
     ]
-    chosen = random.permutation(len(turns))[:_TURNS]
+    patience = _SLOW_PATIENCE if rules.is_slow else _PATIENCE
+    chosen = random.permutation(len(turns))[: _TURNS // 3 if rules.is_slow else _TURNS]
     for *earlier, now in sorted((turns[index] for index in chosen), key=len):
         for seat in range(game.seats):
             evidence = evidence_of(rules, [ply.action for ply in earlier], seat)
-            twins = sample_worlds(rules, evidence, _WORLDS, len(earlier), _PATIENCE).states[:, -1]
+            twins = sample_worlds(rules, evidence, _WORLDS, len(earlier), patience).states[:, -1]
             with after_moves(game, earlier):
                 for rule, show in _showings(rules, now.mover, seat):
                     for twin in (twin for twin in twins if show(twin) != show(now.state)):
@@ -54,7 +56,7 @@ def _showings(rules: Rules, mover: int, seat: int) -> Iterator[tuple[str, Showin
         if grid := game.grid:
             yield (
                 "grid",
-                lambda state: repr(run_rule(game, grid.marks, Position(game, state).plain())),
+                lambda state: repr(run_rule(game, grid.marks, Position(game, state).record())),
             )
 
 

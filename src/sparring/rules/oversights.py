@@ -16,17 +16,20 @@ from sparring.rules.referee import Ply, breach
 from sparring.rules.tracing import after_each_line
 
 _STARTS, _SECONDS_OF_STARTS = 24, 0.02
-USE_A_DEAL = "Draw it in `deal`, with `mover` giving DEAL first, to have it afresh in each game"
+HOW_TO_DRAW = (
+    "Draw luck in `start` or `play`, from `random` or `np.random` as imported at the top of the "
+    "file, and do not seed them"
+)
 
 
 def fixed_start(game: Game) -> Array:
-    """The first state. It is made once for all games, so there must be no luck in it."""
+    """The first state. It is made once for all games, so any luck must have become a DEAL."""
     first, deadline = start_of(game), time.monotonic() + _SECONDS_OF_STARTS
     for _ in range(_STARTS if game.start else 0):
         if (start_of(game) != first).any():
             raise RulesError(
                 f"The rules of {game.name} break the contract. {_first_lucky_line(game)}`start` "
-                f"has luck in it, but runs only once for all games. {USE_A_DEAL}."
+                f"has luck in it that the engine cannot repeat. {HOW_TO_DRAW}."
             )
         if time.monotonic() > deadline:
             break

@@ -7,6 +7,9 @@ import numpy as np
 
 from sparring.errors import RulesError, SparringError, locate
 from sparring.native import Array
+from sparring.native.jit import compiled_as
+from sparring.native.luck import drop_stream
+from sparring.native.memory import bytes_of_record
 from sparring.rules.game import CHANCE, Game
 
 
@@ -38,15 +41,38 @@ class PlainState:
             raise AttributeError(f"the state has no field {name!r}") from None
 
 
+@compiled_as(lambda state: lambda state: bytes_of_record(state))
+def bytes_of(state: PlainState) -> Array:
+    """Its memory, as uint8. Compiled, it takes a record."""
+    return state._record.reshape(1).view(np.uint8)
+
+
 def run_rule(game: Game, rule: Callable[..., Any], *arguments: Any) -> Any:
     """Call one of the game's functions; if it raises, name the line."""
     try:
         with np.errstate(over="ignore"):
             return rule(*arguments)
-    except SparringError:
-        raise
-    except Exception as error:
-        raise RulesError(f"The rules of {game.name} failed. {locate(error)}") from error
+    except BaseException as error:
+        drop_stream()
+        if isinstance(error, SparringError) or not isinstance(error, Exception):
+            raise
+        raise failure(game.name, error) from error
+
+
+def failure(game: str, error: BaseException) -> RulesError:
+    return RulesError(f"The rules of {game} failed. {locate(error)}")
+
+
+def field_values(game: Game, words: Array) -> dict[str, Any]:
+    """The game's own fields, as Python's lists and numbers or as the objects that they hold."""
+    if game.layout:
+        return game.layout.values(words.tobytes())
+    fields = PlainState(game.dtype, words)
+    return {name: fields[name].tolist() for name in game.own_dtype.names or ()}
+
+
+def state_text(game: Game, words: Array) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in field_values(game, words).items())
 
 
 def read_with(game: Game, reader: Callable[[str, Any], Any], text: str, state: PlainState) -> Any:

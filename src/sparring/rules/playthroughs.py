@@ -25,7 +25,9 @@ _MOST_NUMBERS = 50_000_000  # of masks and observations
 def usual_count(rules: Rules) -> int:
     """How many whole games take a moderate room."""
     game = rules.game
-    plies = min(_MOST_PLIES, _MOST_NUMBERS / (game.mask_size + game.observation_size))
+    plies = min(
+        rules.affordable(_MOST_PLIES), _MOST_NUMBERS / (game.mask_size + game.observation_size)
+    )
     return int(np.clip(plies / survey(rules).length, 1, GAMES))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from textwrap import shorten
+from typing import Any
 
 import numpy as np
 
@@ -98,7 +99,7 @@ class Position:
         """The position in the game's notation."""
         if self.game.write_position is None:
             raise SparringError(f"{self.game.name} has no notation for positions but their moves.")
-        return run_rule(self.game, self.game.write_position, self.plain())
+        return run_rule(self.game, self.game.write_position, self.record())
 
     @cached_property
     def turn(self) -> Batch:
@@ -174,7 +175,7 @@ class Position:
         return self.moves[self.name(move)]
 
     def text_of(self, action: int) -> str:
-        return action_text(self.game, self.plain(), action, self.mover)
+        return action_text(self.game, self.record(), action, self.mover)
 
     def text_of_parts(self, parts: Sequence[int]) -> str:
         """Of a seat's legal move, given as a choice for each part."""
@@ -197,9 +198,9 @@ class Position:
         """As that seat may see it, if `can_draw_for` it. A negative one is an onlooker."""
         game = self.game
         if game.draw and arity(game.draw) != 2:
-            return str(run_rule(game, game.draw, self.plain()))
+            return str(run_rule(game, game.draw, self.record()))
         if game.draw and (seat >= 0 or self.over or not game.hidden):
-            return str(run_rule(game, game.draw, self.plain(), max(seat, 0)))
+            return str(run_rule(game, game.draw, self.record(), max(seat, 0)))
         return default_drawing(game, self.state, seat, self.over)
 
     def can_draw_for(self, seat: int) -> bool:
@@ -210,8 +211,13 @@ class Position:
             not game.hidden or self.over or seat == self.mover or (takes_a_seat and not game.grid)
         )
 
-    def plain(self) -> PlainState:
-        """A copy of the state, for the game's plain functions."""
+    def plain(self) -> Any:
+        """A copy of the state, as the game's own functions know it."""
+        layout = self.game.layout
+        return layout.load(self.state.tobytes()[: layout.size]) if layout else self.record()
+
+    def record(self) -> PlainState:
+        """A copy of the state, for the functions that a `Game` holds."""
         return PlainState(self.game.dtype, self.state.copy())
 
     @property
@@ -223,7 +229,7 @@ class Position:
         if typed in self.moves:
             return [typed]
         legal = [action for [action] in self.moves.values()]
-        meant = run_rule(self.game, finder, typed, self.plain(), legal)
+        meant = run_rule(self.game, finder, typed, self.record(), legal)
         return [text for text, [action] in self.moves.items() if action in meant]
 
     def _found_by_parts(self, typed: str) -> list[str]:
@@ -232,7 +238,7 @@ class Position:
         if not whole or not whole.read_move or self.mover < 0 or typed in self.moves:
             return []
         try:
-            parts = list(read_with(self.game, whole.read_move, typed, self.plain()))
+            parts = list(read_with(self.game, whole.read_move, typed, self.record()))
         except RulesError:
             raise
         except SparringError:
@@ -248,7 +254,7 @@ class Position:
         game, sizes = self.game, (DEAL_SEEDS,) if self.mover == DEAL else self.game.parts
         try:
             if game.read_move and self.mover != DEAL:
-                parts = list(read_with(game, game.read_move, move, self.plain()))
+                parts = list(read_with(game, game.read_move, move, self.record()))
             elif re.fullmatch("/".join([r"\d{1,10}"] * len(sizes)), move):
                 parts = [int(part) - 1 for part in move.split("/")]
             else:
@@ -279,7 +285,7 @@ class Position:
 
     def _branches(self) -> list[tuple[int, str, Position | None]]:
         """Each action, its text, and the position after it if the move goes on from there."""
-        game, rules, state = self.game, rules_of(self.game), self.plain()
+        game, rules, state = self.game, rules_of(self.game), self.record()
         actions = np.flatnonzero((self.turn.odds if self.mover == CHANCE else self.turn.legal)[0])
         texts = [action_text(game, state, action, self.mover) for action in actions.tolist()]
         following: list[Position | None] = [None] * len(actions)

@@ -1,24 +1,33 @@
 """Holding rules to the contract as plain Python, where a breach can be traced to its line."""
 
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparring.errors import RulesError, users_line
+from sparring.errors import RulesError, is_users, users_line
 from sparring.native import Array
 from sparring.rules.adapters import ODDS_TOLERANCE, OVER
-from sparring.rules.calls import DEAL_SEEDS, INSPECT, MEASURE, OBSERVE
+from sparring.rules.calls import DEAL_SEEDS, INSPECT, MEASURE, OBSERVE, STEP
+from sparring.rules.compiling.guards import LOOP_SECONDS
 from sparring.rules.game import CHANCE, DEAL, MAX_RESULT, Game
-from sparring.rules.guards import LOOP_SECONDS
-from sparring.rules.plain import PlainState, line_text, plain_action, run_rule, start_of
+from sparring.rules.plain import (
+    PlainState,
+    failure,
+    line_text,
+    plain_action,
+    run_rule,
+    start_of,
+    state_text,
+)
 from sparring.rules.secrets import EVERYONE
 from sparring.rules.sequencing import choices_so_far
-from sparring.rules.tracing import Overdue, find_overflow, time_limit
+from sparring.rules.tracing import find_overflow
+from sparring.rules.watchdog import PATIENCE, Overdue, time_limit
 
 _LONGEST_TEXT = 600
-_PATIENCE = 5  # seconds for one call of a rule, which plain Python runs slowly
 
 
 class Ply(NamedTuple):
@@ -37,7 +46,7 @@ class CompiledFaultError(RulesError):
     state: Array
 
 
-@time_limit(_PATIENCE)
+@time_limit(PATIENCE)
 def play_plainly(game: Game, seed: int, most: int, actions: Sequence[int] = ()) -> list[Ply]:
     """Play `actions`, then at random, to the end or for `most` plies. A breach is raised."""
     random, plies, state = np.random.default_rng(seed), list[Ply](), start_of(game)
@@ -80,20 +89,33 @@ def _unfinished_move(game: Game, plies: Sequence[Ply]) -> str:
 
 def breach(game: Game, rule: str, text: str) -> RulesError:
     """The error for a rule that ran, but gave something wrong."""
-    code = getattr(game.declared_rule(rule), "__code__", None)
+    code = getattr(game.declared_rule(rule) or game.declared_rule("play"), "__code__", None)
     place = f"{code.co_filename}, line {code.co_firstlineno}: " if code else ""
     return RulesError(f"The rules of {game.name} break the contract. {place}`{rule}` {text}.")
 
 
-@time_limit(LOOP_SECONDS)
-def explain(game: Game, fault: Array) -> CompiledFaultError:
-    """Repeat the call that `Handle.fault` records, to find out how it broke the contract."""
+def explain(game: Game, fault: Array, raised: BaseException | None) -> BaseException:
+    """How the call that `Handle.fault` records broke the contract. Python may have `raised`."""
+    if raised and not isinstance(raised, Exception | Overdue):  # such as Ctrl-C
+        return raised
     function, argument, state = int(fault[0]), int(fault[1]), fault[2:].copy()
-    where = f"The state was: {PlainState(game.dtype, state)}"[:_LONGEST_TEXT]
-    cause = (
-        f"A rule of {game.name} fails when compiled, but not as plain Python. "
-        "The usual cause is a number too large for the array that it is stored in."
-    )
+    if isinstance(raised, Overdue):
+        cause = _endless(game, _rule_in(raised), raised)
+    elif isinstance(raised, RulesError):
+        cause = raised
+    elif raised and users_line(raised):
+        cause = failure(game.name, raised)
+    else:
+        cause = _repeat(game, function, argument, state) or _unrepeatable(game, raised)
+    where = f"The state was: {_described(game, state)}"[:_LONGEST_TEXT]
+    action = f"The action was {argument}. " * (function == STEP)
+    explained = CompiledFaultError(f"{cause}\n{action}{where}")
+    explained.state = state
+    return explained
+
+
+@time_limit(LOOP_SECONDS)
+def _repeat(game: Game, function: int, argument: int, state: Array) -> RulesError | None:
     try:
         if function == INSPECT:
             _inspect(game, state)
@@ -102,14 +124,33 @@ def explain(game: Game, fault: Array) -> CompiledFaultError:
         elif function == MEASURE:
             _ask(game, "measure", state, np.zeros(len(game.measures), np.float32))
         else:
-            where = f"The action was {argument}. {where}"
             _refuse_overflow(game, state, argument)
             _step(game, state, argument)
     except RulesError as error:
-        cause = str(error)
-    explained = CompiledFaultError(f"{cause}\n{where}")
-    explained.state = state
-    return explained
+        return error
+    return None
+
+
+def _unrepeatable(game: Game, raised: BaseException | None) -> RulesError:
+    if raised:
+        return failure(game.name, raised)
+    return RulesError(
+        f"A rule of {game.name} fails when compiled, but not as plain Python. "
+        "The usual cause is a number too large for the array that it is stored in."
+    )
+
+
+def _rule_in(stop: Overdue) -> str:
+    """The name of the outermost function of the user's that it stopped."""
+    frames = traceback.extract_tb(stop.__traceback__)
+    return next((frame.name for frame in frames if is_users(frame.filename)), "a rule")
+
+
+def _described(game: Game, state: Array) -> str:
+    try:
+        return state_text(game, state)
+    except Exception:  # as the user's own `__repr__` may
+        return "(it cannot be shown)"
 
 
 def _read(game: Game, state: Array) -> Ply:
@@ -203,6 +244,8 @@ def _stepping(game: Game, state: Array, action: int) -> tuple[str, Any]:
 
 
 def _refuse_overflow(game: Game, state: Array, action: int) -> None:
+    if hasattr(game.leaf_rule("play"), "view"):  # which makes its own test
+        return
     rule, argument = _stepping(game, state, action)
     try:
         overflow = find_overflow(game, getattr(game, rule), state, argument)

@@ -9,7 +9,7 @@ from sparring.rules.compiled import Rules
 from sparring.rules.random_games import RandomGames
 from sparring.rules.survey import PLIES, survey
 
-_GAMES = 64
+_GAMES, _FEWEST_GAMES = 64, 8
 
 
 def keeps_running_score(rules: Rules) -> bool:
@@ -17,9 +17,10 @@ def keeps_running_score(rules: Rules) -> bool:
     results = survey(rules).results
     if not results.is_points:
         return False
-    spread, before = results.high - results.low, np.zeros((_GAMES, rules.game.seats))
+    games = max(rules.affordable(_GAMES), _FEWEST_GAMES)
+    spread, before = results.high - results.low, np.zeros((games, rules.game.seats))
     finals, last_gains = [], []
-    for states, turns in islice(RandomGames(rules, _GAMES), PLIES):
+    for states, turns in islice(RandomGames(rules, games), PLIES):
         so_far, over = rules.points_so_far(states), turns.mover == OVER
         if not ((results.low - spread <= so_far) & (so_far <= results.high + spread)).all():
             return False

@@ -19,6 +19,7 @@ from sparring.rules.unfinished import ResultsSeen
 
 # Runs store the encoding and the fingerprint: a change to these needs a new run format.
 GAMES, PLIES = 256, 1000
+_SLOW_PLIES = 300  # in place of those, for rules that run as Python
 _LONG_GAMES = 4  # that are played on from there, to find out how long
 
 
@@ -50,7 +51,9 @@ def survey(rules: Rules) -> Survey:
     sample, stride = [], 1 + min(game.max_length, PLIES) * numbers // 8192
     plies = decisions = choices = rolls = outcomes = 0.0
     widest, finished = 0, []
-    for ply, (states, turns) in enumerate(islice(RandomGames(rules, GAMES), PLIES)):
+    games, most_plies = rules.affordable(GAMES), _SLOW_PLIES if rules.is_slow else PLIES
+    stride = -(-stride * games // GAMES)
+    for ply, (states, turns) in enumerate(islice(RandomGames(rules, games), most_plies)):
         deciding = np.flatnonzero(turns.mover >= 0)
         sampled = deciding[::stride]
         seen = rules.observe(states[sampled], turns.mover[sampled])
@@ -69,12 +72,12 @@ def survey(rules: Rules) -> Survey:
     if not decisions:
         raise RulesError(f"In {game.name}, no seat ever gets to move.")
     if len(unfinished):
-        to_come, results = _play_on(rules, unfinished[:_LONG_GAMES])
+        to_come, results = _play_on(rules, unfinished[: rules.affordable(_LONG_GAMES)], most_plies)
         plies += len(unfinished) * to_come
         finished.append(results)
     return Survey(
         encoding=encoding.hexdigest()[:16],
-        length=plies / GAMES,
+        length=plies / games,
         branching=choices / decisions,
         outcomes=outcomes / max(rolls, 1),
         widest=widest,
@@ -88,10 +91,10 @@ def cut_short_result(rules: Rules, results: ResultRange = WIN_OR_LOSE) -> float:
     return survey(rules).seen.widened(results).cut_short
 
 
-def _play_on(rules: Rules, states: Array) -> tuple[float, Array]:
+def _play_on(rules: Rules, states: Array, ply: int) -> tuple[float, Array]:
     """The mean number of plies to come, and the results of the games that end in time."""
-    plies = np.full(len(states), PLIES - 1)
+    plies = np.full(len(states), ply - 1)
     streams = np.arange(len(states), dtype=np.uint64)[:, None]
     rules.play_to_end(states, plies, streams)
     ends = rules.inspect(states)
-    return float(plies.mean()) - PLIES, ends.scores[ends.mover == OVER]
+    return float(plies.mean()) - ply, ends.scores[ends.mover == OVER]

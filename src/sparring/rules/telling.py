@@ -22,9 +22,9 @@ def is_told(seat: int, line: Sequence[Position]) -> bool:
         return False
     if before.mover == CHANCE:
         return _sees_the_outcome(seat, before, after)
-    if secrets.privacy_rule()(before.plain()):
+    if secrets.privacy_rule()(before.record()):
         return False
-    return not secrets.simultaneous or any(each.plain()._choosing == 0 for each in line[1:])
+    return not secrets.simultaneous or any(each.record()._choosing == 0 for each in line[1:])
 
 
 def _sees_the_outcome(seat: int, before: Position, after: Position) -> bool:

@@ -39,8 +39,10 @@ from sparring.rules.knowledge import SECRET, Glimpses
 
 _DRAWS = 256  # of one deal; any further ones follow from the last
 _MENDING_PLIES = 20_000_000  # that may be replayed in search of a first world
+_SLOW_MENDING_PLIES = 20_000  # where the rules run as Python
 _STUCK = 200  # proposals for each draw in use, after which a worse tape is taken
 _BURN_IN, _THINNING = 20, 2  # proposals for each draw in use: before the first world, and between
+_SLOW_PACE = 0.1  # the share of those, where the rules run as Python
 _EXCHANGES = 0.6  # of the proposals
 _GLIMPSE = 1 << 32  # a fault this large is one more glimpse that is not reached
 _PLIES_A_GLIMPSE = 32  # at the most, where the seat does not see every ply
@@ -221,12 +223,13 @@ def _wander(
     trace: _Trace,
     sites: Array,
     out: tuple[Array, Array, Array],
+    pace: float,
 ) -> None:
     """From a tape that agrees, and that `trace` is of."""
     states, actions, plies = out
     used = _keep_sites(trace, sites)
     for world in range(len(plies)):
-        proposals = (_THINNING if world else _BURN_IN) * max(used, 4)
+        proposals = max(int(pace * (_THINNING if world else _BURN_IN) * used), 8)
         for proposal in range(proposals + 1):  # the last changes nothing, and restores the trace
             count = _propose(chain, sites[: used * (proposal < proposals)])
             agrees = _fault(rules, evidence, chain, trace) == 0
@@ -243,13 +246,14 @@ def _wander(
 
 
 def sample_worlds(
-    rules: Rules, evidence: Glimpses, count: int, seed: int, patience: int = _MENDING_PLIES
+    rules: Rules, evidence: Glimpses, count: int, seed: int, patience: int = 0
 ) -> Batch:
     """Up to so many, or none if none is found. A move that was not told is any legal one.
 
     Each has its `ply`, `states` [plies + 1, words] up to now, and `actions` [plies].
     """
     game, glimpses = rules.game, len(evidence.movers)
+    patience = patience or (_SLOW_MENDING_PLIES if rules.is_slow else _MENDING_PLIES)
     room = glimpses - 1 if evidence.sees_every_ply else glimpses * _PLIES_A_GLIMPSE
     room = min(room, game.max_length)
     chain, most_sites = _new_chain(rules, evidence, room, seed), room * _DRAWS
@@ -265,11 +269,12 @@ def sample_worlds(
         actions=np.zeros((count, room), np.int64),
         ply=np.zeros(count, np.int64),
     )
+    pace = _SLOW_PACE if rules.is_slow else 1.0
     with rules.handle() as handle:
         arguments = handle, evidence, chain, trace, np.empty(most_sites, np.int64)
         if not _mend(*arguments, patience):
             return worlds[:0]
-        _wander(*arguments, (worlds.states, worlds.actions, worlds.ply))
+        _wander(*arguments, (worlds.states, worlds.actions, worlds.ply), pace)
     return worlds
 
 

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from sparring.data.archive import open_archive
 from sparring.errors import SparringError
 from sparring.files import PARTIAL, rename, replacing
-from sparring.games.loading import BUILT_IN, load_game
+from sparring.games.loading import is_built_in, load_game
 from sparring.nets.model import Model
 from sparring.nets.weights import Weights, split_seats, stored_results
 from sparring.nets.zoo import stored_model
@@ -72,7 +72,7 @@ class Run:
         record = self.record()
         if not record.is_of_a_game:
             raise SparringError(f"{self.folder} is a run of {record.game.name}, which is no game.")
-        if given is None and record.game.built_in and record.game.name in BUILT_IN:
+        if given is None and record.game.built_in and is_built_in(record.game.name):
             given = record.game.name
         given = given or record.noted("rules")
         if given is None:

@@ -9,7 +9,7 @@ from platformdirs import user_data_path
 from pydantic import BaseModel, Field
 
 from sparring.files import replacing
-from sparring.games.loading import BUILT_IN
+from sparring.games.loading import is_built_in
 from sparring.rules import Game
 from sparring.rules.identity import code_digest
 from sparring.rules.recall import recalling
@@ -33,7 +33,7 @@ class GameRecord(BaseModel):
 
     @staticmethod
     def of(game: Game) -> GameRecord:
-        built_in, options = game.source in BUILT_IN, dict(game.options)
+        built_in, options = is_built_in(game.source), dict(game.options)
         return GameRecord(
             name=game.name, built_in=built_in, code=code_digest(game), options=options
         )

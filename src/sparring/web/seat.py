@@ -7,14 +7,16 @@ import numpy as np
 from sparring.apps.pdn import GAME_TYPES
 from sparring.apps.table import Table, Turn
 from sparring.errors import SparringError
-from sparring.learn.agent import SIMULATIONS, Agent
+from sparring.learn.agent import Agent, usual_simulations
 from sparring.rules.board import board_of
 
 
 class Seat:
     def __init__(self, agent: Agent, seat: int, choices: dict[str, Any]) -> None:
         self.table, self._choices = Table(agent, seat), choices
-        self._adviser = agent.with_simulations(SIMULATIONS)  # however weak or slow the opponent is
+        self._adviser = agent.with_simulations(
+            usual_simulations(agent.game)
+        )  # however weak or slow the opponent is
         self._values: dict[int, float] = {}  # the person's expected result, by the turns played
 
     def play(self, move: str | list[int]) -> None:

@@ -7,9 +7,8 @@ flags of four neighbours, joined, decide whether a move is suicide.
 
 import math
 
-import numpy as np
-
 from sparring.native import Array
+from sparring.rules import spread
 
 MAX_SIZE = 19
 BLACK, WHITE = range(2)
@@ -100,18 +99,7 @@ def mark_liberties(board: Array, links: Array, group: int, seat: int) -> None:
 
 def reach(board: Array, seat: int) -> int:
     """The number of the seat's stones, and of empty points with a path to one."""
-    reached = board & STONES[seat] != 0
-    queue = np.empty(len(board), np.int64)
-    count = 0
-    for point in range(len(board)):
-        queue[count] = point
-        count += int(reached[point])
-    done = 0
-    while done < count:
-        for other in neighbours(board, queue[done]):
-            if board[other] & EMPTY and not reached[other]:
-                reached[other] = True
-                queue[count] = other
-                count += 1
-        done += 1
-    return count
+    cells = inside(board)
+    reached = cells & STONES[seat] != 0
+    spread(reached, cells & EMPTY != 0)
+    return int(reached.sum())

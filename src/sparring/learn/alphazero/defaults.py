@@ -76,6 +76,11 @@ class AlphaZeroSettings(GameSettings):
         "slots": 2,
         "batch_size": 64,
     }
+    for_slow_rules: ClassVar[dict[str, Any]] = {
+        "batch_size": 256,
+        "reuse": 8,
+        "learning_rate": 0.006,
+    }
 
     @classmethod
     def usual_network(cls, game: Game) -> str:

@@ -25,7 +25,7 @@ from sparring.nets.model import Model
 from sparring.nets.optimizer import Decays, Optimizer
 from sparring.nets.seats import SeatNetworks
 from sparring.nets.weights import Weights
-from sparring.play.deadlines import OutOfTimeError
+from sparring.play.deadlines import Deadline, OutOfTimeError
 from sparring.rules.survey import survey
 from sparring.runs.checkpoint import OPTIMIZER, Stored, stored_weights
 
@@ -65,6 +65,11 @@ class Mmd(GameLearner[MmdSettings]):
             OPTIMIZER: stored_weights(self.optimizer.state, self.optimizer.load),
         }
 
+    def warm_up(self) -> None:
+        super().warm_up()
+        if not self.workers.in_process:  # they load their kernels off the clock
+            self._gather(1, self.workers.size, Deadline())
+
     def begin(self) -> None:
         super().begin()
         if not self.progress.iteration:  # it may have had a head start
@@ -98,21 +103,24 @@ class Mmd(GameLearner[MmdSettings]):
         nodes = self.schedule.affordable(_SPARE * self._seconds_a_node, settings.nodes)
         games_a_node = progress.games_a_node or 1 / (1 + survey(self.rules).length)
         games = float(np.clip(games_a_node * nodes / trees, 1, _MOST_GAMES))
-        sampling = Sampling(
-            games, settings.exploration, settings.trace, self.networks.results, self.cut_short
+        decisions, endings, works = zip(
+            *self._gather(games, trees, self.schedule.end()), strict=True
         )
-        [network] = self.latest.evaluators(self.workers.in_process)
-        job = partial(gather_experience, self.rules, network, sampling, self.schedule.end())
-        submit = self.workers.assign(job)
-        futures = [
-            submit([settings.seed, _SAMPLING, progress.positions, tree]) for tree in range(trees)
-        ]
-        decisions, endings, works = zip(*(each.result() for each in futures), strict=True)
         ended, work = Batch.cat(endings), sum(works)
         self.note_results(ended.scores[~ended.cut_short])
         progress.games, progress.positions = progress.games + len(ended), progress.positions + work
         progress.games_a_node = trees * games / work
         return Experience(merged_views(list(decisions)), ended, work)
+
+    def _gather(self, games: float, trees: int, deadline: Deadline) -> list[Experience]:
+        settings, results = self.settings, self.networks.results
+        sampling = Sampling(games, settings.exploration, settings.trace, results, self.cut_short)
+        [network] = self.latest.evaluators(self.workers.in_process)
+        submit = self.workers.assign(
+            partial(gather_experience, self.rules, network, sampling, deadline)
+        )
+        seeds = ([settings.seed, _SAMPLING, self.progress.positions, tree] for tree in range(trees))
+        return [future.result() for future in list(map(submit, seeds))]
 
     def _trees(self) -> int:
         """One, once it has all the game."""

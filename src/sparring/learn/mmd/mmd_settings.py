@@ -37,9 +37,8 @@ class MmdSettings(GameSettings):
         cls, game: Game, threads: int, budget: Budget, gpu: bool, network: str
     ) -> dict[str, Any]:
         work = budget.core_minutes(threads, gpu)
-        nodes = min(
-            budget.moves if budget.iterations else _NODES, _BATCH_BYTES // _node_bytes(game)
-        )
+        nodes = budget.moves if budget.iterations else rules_of(game).affordable(_NODES)
+        nodes = min(nodes, _BATCH_BYTES // _node_bytes(game))
         # What they cost adds up over a game, and the more turns a seat has, the less one matters.
         turns = max(2.0, survey(rules_of(game)).length / game.seats - 1)
         is_small = is_walkable(rules_of(game), _NODES)  # so that a step has no noise

@@ -44,7 +44,8 @@ class PpoSettings(GameSettings):
         cls, game: Game, threads: int, budget: Budget, gpu: bool, network: str
     ) -> dict[str, Any]:
         work, length = budget.core_minutes(threads, gpu), survey(rules_of(game)).length
-        plies = min(_PLIES_A_BATCH, budget.moves) if budget.iterations else _PLIES_A_BATCH
+        plies = rules_of(game).affordable(_PLIES_A_BATCH)
+        plies = min(plies, budget.moves) if budget.iterations else plies
         width = 64 if work <= 4 else 96 if work <= 20 else 192
         return {
             "features": 0,

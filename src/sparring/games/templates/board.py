@@ -1,12 +1,13 @@
 """Four in a row on a small square board. Change it, a rule at a time, into your own game.
 
-The rules are compiled, so keep to numbers, tuples, NumPy arrays and loops. They may call your own
-functions and read constants. After each change, `sparring check` this file.
+Any Python will run. These rules compile, and so are fast, since they keep to numbers, arrays and
+loops. After each change, `sparring check` this file: it finds mistakes, and what does not compile.
 """
 
 import numpy as np
 
 from sparring import Game, Grid, square_symmetries
+from sparring.rules import run_length
 
 SIZE, LINE = 5, 4
 
@@ -29,23 +30,12 @@ def legal(state, mask):
         mask[cell] = state.board[cell // SIZE, cell % SIZE] == 0
 
 
-def run_length(board, row, column, down, right):
-    """How many marks like this cell's follow it in one direction."""
-    mark, length = board[row, column], 0
-    row, column = row + down, column + right
-    while 0 <= row < SIZE and 0 <= column < SIZE and board[row, column] == mark:
-        row, column, length = row + down, column + right, length + 1
-    return length
-
-
 def play(state, action):
     """Change the state in place. No other rule may."""
     row, column = action // SIZE, action % SIZE
     state.board[row, column] = state.seat + 1
     for down, right in ((0, 1), (1, 0), (1, 1), (1, -1)):
-        ahead = run_length(state.board, row, column, down, right)
-        behind = run_length(state.board, row, column, -down, -right)
-        if ahead + 1 + behind >= LINE:
+        if run_length(state.board, row, column, down, right) >= LINE:
             state.winner = state.seat + 1
     state.seat = 1 - state.seat
 

@@ -1,0 +1,199 @@
+"""Any game of OpenSpiel, as an ordinary one. Its state is the list of its actions so far."""
+
+import inspect
+import math
+import re
+from array import array
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from sparring.errors import SparringError, unknown
+from sparring.native import Array
+from sparring.rules import CHANCE, Game
+from sparring.rules.limits import MAX_OBSERVATION
+
+PREFIX = "openspiel:"
+_LONGEST = 2000  # plies, after which a game is cut short
+_MOST_STATES = 20_000  # of OpenSpiel's, that are kept
+
+
+class Actions:
+    def __init__(self) -> None:
+        self.played = b""  # two bytes each
+
+
+def _library() -> Any:
+    try:
+        import pyspiel
+    except ImportError:
+        raise SparringError(
+            'OpenSpiel\'s games need the openspiel extra: pip install ".[openspiel]" in a clone.'
+        ) from None
+    return pyspiel
+
+
+@cache
+def definition_of(name: str) -> Callable[..., Game]:
+    """A function whose parameters are those of OpenSpiel's game."""
+    kinds = {kind.short_name.lower(): kind for kind in _library().registered_games()}
+    if not (kind := kinds.get(name)):
+        raise unknown("game of OpenSpiel", name, kinds)
+    specified = sorted(kind.parameter_specification.items())
+    usual = {
+        n: v for n, v in specified if isinstance(v, bool | int | float | str) and n.isidentifier()
+    }
+
+    def game(**options: Any) -> Game:
+        # One that is left out may follow from another, as Go's length does from its size.
+        changed = {option: value for option, value in options.items() if value != usual[option]}
+        return _adapted(PREFIX + name, _Rules(kind.short_name, changed))
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters = [inspect.Parameter(n, keyword, default=v) for n, v in usual.items()]
+    vars(game)["__signature__"] = inspect.Signature(parameters)
+    return game
+
+
+def _adapted(name: str, rules: _Rules) -> Game:
+    game, kind = rules.game, rules.game.get_type()
+    chance = {"outcomes": game.max_chance_outcomes(), "odds": rules.odds, "resolve": rules.play}
+    longest = game.max_move_number()
+    return Game(
+        name=name,
+        description=kind.long_name,
+        state=Actions,
+        seats=game.num_players(),
+        actions=game.num_distinct_actions(),
+        observation=rules.shape,
+        max_length=min(longest, _LONGEST) if longest > 0 else _LONGEST,
+        endless=True,
+        hidden=rules.is_hidden,
+        mover=rules.mover,
+        legal=rules.legal,
+        play=rules.play,
+        result=rules.result,
+        observe=rules.observe,
+        move_text=rules.action_text,
+        outcome_text=rules.action_text,
+        draw=rules.draw,
+        **chance if chance["outcomes"] > 0 else {},
+    )
+
+
+def _load(name: str, options: dict[str, Any]) -> Any:
+    """With its seats choosing in turn. Raises if it has what the adapter cannot take."""
+    pyspiel = _library()
+    kinds = pyspiel.GameType
+    try:
+        game = pyspiel.load_game(name, options)
+    except (RuntimeError, IndexError, ValueError) as error:
+        raise SparringError(f"OpenSpiel cannot load {name}: {str(error).strip()[:300]}") from None
+    kind = game.get_type()
+    faults = {
+        "it is a mean-field game": kind.dynamics == kinds.Dynamics.MEAN_FIELD,
+        "it draws its own luck": kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC,
+        "it has no tensor for a network to take": not (
+            kind.provides_observation_tensor or kind.provides_information_state_tensor
+        ),
+    }
+    for fault in filter(faults.get, faults):
+        raise SparringError(f"{PREFIX}{name} cannot be played: {fault}.")
+    at_once = kind.dynamics == kinds.Dynamics.SIMULTANEOUS
+    return pyspiel.convert_to_turn_based(game) if at_once else game
+
+
+class _Rules:
+    """OpenSpiel's states cannot be copied into bytes, so recent ones are kept, by their actions."""
+
+    def __init__(self, name: str, options: dict[str, Any]) -> None:
+        self.__digested__ = self._arguments = name, options
+        self.game = game = _load(name, options)
+        kind = game.get_type()
+        self._states = {b"": game.new_initial_state()}
+        self.is_hidden = kind.information != kind.Information.PERFECT_INFORMATION
+        self._recalls = kind.provides_information_state_tensor and (
+            not kind.provides_observation_tensor
+            or (self.is_hidden and game.information_state_tensor_size() < MAX_OBSERVATION - 8)
+        )
+        shape = (
+            game.information_state_tensor_shape()
+            if self._recalls
+            else game.observation_tensor_shape()
+        )
+        # A further plane, or a number for each seat, says whose view it is.
+        self._size, self._is_board = math.prod(shape), len(shape) == 3
+        self.shape = (
+            (shape[0] + 1, *shape[1:]) if self._is_board else (self._size + game.num_players(),)
+        )
+        self._has_running_score = kind.reward_model == kind.RewardModel.REWARDS
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Rules, self._arguments
+
+    def mover(self, actions: Actions) -> int:
+        seat = self._state(actions.played).current_player()
+        return seat if seat >= 0 else CHANCE
+
+    def legal(self, actions: Actions, mask: Array) -> None:
+        for action in self._state(actions.played).legal_actions():
+            mask[action] = True
+
+    def odds(self, actions: Actions, probabilities: Array) -> None:
+        for outcome, chance in self._state(actions.played).chance_outcomes():
+            probabilities[outcome] += chance
+
+    def play(self, actions: Actions, action: int) -> None:
+        actions.played += action.to_bytes(2)
+
+    def result(self, actions: Actions, scores: Array) -> bool:
+        state = self._state(actions.played)
+        if (is_over := state.is_terminal()) or self._has_running_score:
+            scores[:] = state.returns()
+        return is_over
+
+    def observe(self, actions: Actions, seat: int, out: Array) -> None:
+        state, numbers = self._state(actions.played), out.reshape(-1)
+        tensor = (
+            state.information_state_tensor(seat)
+            if self._recalls
+            else state.observation_tensor(seat)
+        )
+        numbers[: self._size] = array("f", tensor)
+        if self._is_board:
+            numbers[self._size :] = seat
+        else:
+            numbers[self._size + seat] = 1
+
+    def action_text(self, actions: Actions, action: int) -> str:
+        """One word, which its number follows if another action is called the same."""
+        state = self._state(actions.played)
+        words = {each: _word(state.action_to_string(each)) for each in state.legal_actions()}
+        is_shared = sum(word.lower() == words[action].lower() for word in words.values()) > 1
+        return f"{words[action]}#{action}" if is_shared or not words[action] else words[action]
+
+    def draw(self, actions: Actions, seat: int) -> str:
+        state, kind = self._state(actions.played), self.game.get_type()
+        if not self.is_hidden or state.is_terminal():
+            return str(state)
+        if kind.provides_information_state_string:
+            return state.information_state_string(seat)
+        return state.observation_string(seat) if kind.provides_observation_string else ""
+
+    def _state(self, played: bytes) -> Any:
+        if (state := self._states.get(played)) is not None:
+            return state
+        states, known = self._states, len(played) - 2
+        while (state := states.get(played[:known])) is None:
+            known -= 2
+        state = state.clone()
+        for place in range(known, len(played), 2):
+            state.apply_action(int.from_bytes(played[place : place + 2]))
+        if len(states) > _MOST_STATES:
+            self._states = states = {b"": states[b""]}
+        states[played] = state
+        return state
+
+
+def _word(text: str) -> str:
+    return re.sub(r"[\s,;]+", "_", text.strip())

@@ -1,0 +1,1 @@
+"""Turning rules into machine code, and saying what stands in the way."""

@@ -1,0 +1,152 @@
+"""Actions that are declared by name: as a list of names, or as an `Enum`."""
+
+import dis
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, EnumType
+from itertools import pairwise
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from sparring.native import Array
+from sparring.rules.reach import Reach
+
+type Rule = Callable[..., Any]
+
+
+class NamedAction(int):
+    """An action's number, which also equals its name or its member, so either test is right."""
+
+    label: str | Enum
+
+    def __eq__(self, other: object) -> bool:
+        return other == self.label if isinstance(other, str | Enum) else int(self) == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = int.__hash__
+
+    @property
+    def name(self) -> str:
+        return self.label.name if isinstance(self.label, Enum) else self.label
+
+    @property
+    def value(self) -> Any:
+        return self.label.value if isinstance(self.label, Enum) else int(self)
+
+
+class _NamedMask:
+    """Takes a name or a member as an index."""
+
+    def __init__(self, mask: Array, numbers: Mapping[Any, int]) -> None:
+        self._mask, self._numbers = mask, numbers
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self._mask[self._numbers[index] if isinstance(index, str | Enum) else index] = value
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._mask[self._numbers[index] if isinstance(index, str | Enum) else index]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._mask, name)
+
+    def __len__(self) -> int:
+        return len(self._mask)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self._mask, dtype, copy=copy)
+
+
+def are_names(actions: Any) -> bool:
+    is_listed = isinstance(actions, Sequence) and any(
+        isinstance(each, str | Enum) for each in actions
+    )
+    return is_listed or isinstance(actions, EnumType)
+
+
+def named_fields(game: Mapping[str, Any]) -> tuple[dict[str, Any], list[NamedAction]]:
+    """Those that differ from the game's own, and the objects that its rules may now be given."""
+    labels = list(game["actions"])
+    texts = [_text_of(label) for label in labels]
+    _require_distinct(texts, labels, game["actions"])
+    actions = [NamedAction(number) for number in range(len(labels))]
+    for action, label in zip(actions, labels, strict=True):
+        action.label = label
+    numbers = {label: number for number, label in enumerate(labels)}
+    code = _code_of(game["play"])
+    are_members = isinstance(labels[0], int) or _tests_identity(code, labels)
+    fields = {
+        "actions": len(labels),
+        "move_text": game["move_text"] or (lambda state, action: texts[action]),
+    }
+    if not getattr(game["hidden"], "simultaneous", False):  # whose `play` takes an array
+        fields["play"] = _giving(game["play"], labels if are_members else actions)
+    if _mentions(_code_of(game["legal"]), labels) and not isinstance(labels[0], int):
+        fields["legal"] = _masking(game["legal"], numbers)
+    for name in fields.keys() & {"play", "legal"}:
+        compiled = game[name] if _means_the_same_compiled(game[name], labels) else None
+        vars(fields[name]).update(__wrapped__=game[name], compiled_form=compiled)
+    return fields, actions
+
+
+def _text_of(label: Any) -> str:
+    """A move is one word."""
+    return "-".join((label.name.lower() if isinstance(label, Enum) else str(label)).split())
+
+
+def _require_distinct(texts: list[str], labels: list[Any], declared: Any) -> None:
+    if isinstance(declared, str) or not all(isinstance(label, str | Enum) for label in labels):
+        raise ValueError("`actions` is a number, a list of names or an Enum")
+    if len({text.lower() for text in texts}) < len(texts) or any(
+        not text or {",", ";"} & set(text) for text in texts
+    ):
+        raise ValueError("the names in `actions` must differ, and have no comma or semicolon")
+    if isinstance(labels[0], int) and labels != list(range(len(labels))):
+        raise ValueError("an IntEnum in `actions` must number its members 0, 1, 2 and so on")
+
+
+def _giving(play: Rule, given: Sequence[Any]) -> Rule:
+    return lambda state, action: play(state, given[action])
+
+
+def _masking(legal: Rule, numbers: Mapping[Any, int]) -> Rule:
+    return lambda *arguments: legal(*arguments[:-1], _NamedMask(arguments[-1], numbers))
+
+
+def _code_of(rule: Rule) -> list[CodeType]:
+    codes = [function.__code__ for function in Reach([rule]).functions]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return codes
+
+
+def _mentions(codes: list[CodeType], labels: list[Any]) -> bool:
+    """Whether the code may name an action, and not only count them."""
+    return isinstance(labels[0], Enum) or _has_text(codes, labels)
+
+
+def _has_text(codes: list[CodeType], labels: list[Any]) -> bool:
+    constants = [constant for code in codes for constant in code.co_consts]
+    constants += [
+        item for each in constants if isinstance(each, tuple | frozenset) for item in each
+    ]
+    return any(isinstance(each, str) and each in labels for each in constants)
+
+
+def _tests_identity(codes: list[CodeType], labels: list[Any]) -> bool:
+    """`action is Action.TAKE` could be true only of the member itself."""
+    names = {label.name for label in labels if isinstance(label, Enum)}
+    pairs = (pair for code in codes for pair in pairwise(dis.get_instructions(code)))
+    return any(
+        first.opname == "LOAD_ATTR" and first.argval in names and second.opname == "IS_OP"
+        for first, second in pairs
+    )
+
+
+def _means_the_same_compiled(rule: Rule, labels: list[Any]) -> bool:
+    """There an action is only its number, and a member only its value."""
+    if isinstance(labels[0], Enum):
+        return [label.value for label in labels] == list(range(len(labels)))
+    return not _has_text(_code_of(rule), labels)
