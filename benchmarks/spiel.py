@@ -11,7 +11,8 @@ def spiel_exploitability(agent: Agent) -> float:
     """OpenSpiel's own figure, of the policy that `analyze` shows."""
     import pyspiel
 
-    game, examples = pyspiel.load_game(NAMES[agent.game.name]), {}
+    name = NAMES.get(agent.game.name) or agent.game.name.removeprefix("openspiel:")
+    game, examples = pyspiel.load_game(name), {}
     waiting = [game.new_initial_state()]
     while waiting:
         state = waiting.pop()

@@ -145,11 +145,11 @@ def _show_life(report: Any) -> None:
 
 def _main(report_path: str, workers: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # a rule may print
     Watch.most_memory /= 1 + int(workers)
-    with open(report_path, "w", encoding="utf-8") as report:
+    with Path(report_path).open("w", encoding="utf-8") as report:
         faulthandler.enable(report)
         threading.Thread(target=_show_life, args=(report,), daemon=True).start()
         _serve(requests, replies)

@@ -1,6 +1,6 @@
 """Calling Python from compiled code that does not hold the interpreter lock.
 
-Not by ctypes, whose callbacks print and lose an exception that is raised as they start, as Ctrl-C is.
+Not by ctypes, whose callbacks lose an exception that is raised as they start, as Ctrl-C is.
 """
 
 import threading

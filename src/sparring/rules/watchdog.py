@@ -32,7 +32,7 @@ class Overdue(BaseException):
 
 
 class _Stopwatch:
-    """Counts the looks for which a thread has been in one call, so a sleeping machine is no fault."""
+    """Counts looks at a thread in one call, so that a sleeping machine is no fault."""
 
     def __init__(self, thread: int, callers: Collection[CodeType]) -> None:
         self._thread, self._callers = thread, callers

@@ -67,7 +67,8 @@ def result(state, scores):
 
 def draw(state):
     """For people. It is optional, and is never compiled."""
-    return f"Banked: {state.banked[0]} to {state.banked[1]}. Seat {state.seat} has rolled {state.rolled}."
+    banked = f"Banked: {state.banked[0]} to {state.banked[1]}."
+    return f"{banked} Seat {state.seat} has rolled {state.rolled}."
 
 
 game = Game(

@@ -79,7 +79,8 @@ def for_report(report: str) -> str:
         return "the type of an empty list is not known. Use an array and a count."
     lines = (line.strip() for line in report.splitlines())
     cause = next((line for line in lines if line and not line.startswith("Failed in")), "")
-    return f"this does not compile ({shorten(cause, 160).rstrip('.') or 'no reason given'}). {_UNSUPPORTED}"
+    cause = shorten(cause, 160).rstrip(".") or "no reason given"
+    return f"this does not compile ({cause}). {_UNSUPPORTED}"
 
 
 def _type_names(text: str) -> str:

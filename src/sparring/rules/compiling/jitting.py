@@ -31,7 +31,7 @@ def jitted(
     without: Collection[Line] = (),
     names: frozenset[str] = frozenset(),
 ) -> Any:
-    """The user's own functions and modules stay as they are. Of a module, only `names` are needed."""
+    """The user's own functions and modules stay as they are. Of a module, only `names` matter."""
     value = compiled_form(value)
     if not isinstance(value, FunctionType | ModuleType) or is_library(value):
         return frozen(value)

@@ -3,6 +3,8 @@
 Without a stream, as in a game's own agents, compiled code draws from Numba's generator.
 """
 
+# ruff: noqa: NPY002
+
 from typing import Any
 
 import numpy as np

@@ -31,7 +31,7 @@ MAX_BYTES = 1 << 20
 
 
 class Values:
-    """A state that was declared as a dict of first values. They are its attributes and its items."""
+    """A state declared as a dict of first values. They are its attributes and its items."""
 
     def __init__(self, first: Mapping[str, Any]) -> None:
         for name, value in first.items():

@@ -121,7 +121,7 @@ class Codec:
         return value
 
     def _sort(self, parts: list[Any]) -> None:
-        """A set's order depends on its past. Members that may change keep theirs: it numbers them."""
+        """A set's order depends on its past. Changeable members keep theirs: it numbers them."""
         if list not in map(type, parts):
             parts.sort(key=self.pack)
 
