@@ -50,7 +50,7 @@ def timed(function, seconds: list[float]):
 
 
 def useful_share(run: Run) -> float:
-    """Of a worker's job, done here: in the callbacks, which copy and call the rules, and the network."""
+    """Of a worker's job, done here: in copying states, in the rules and in the network."""
     [(model, weights)], results = run.networks(run.game())
     rules, seconds = rules_of(model.game), [0.0]
     network, callbacks = timed(model.batch_evaluator(weights), seconds), rules._callbacks
@@ -79,10 +79,8 @@ def report_workers(games: list[str], folder: Path) -> None:
             for threads in (1, 2)
         ]
         one, two = (run.positions / run.seconds for run in runs)
-        print(
-            f"{Path(game).name}: {useful_share(Run(runs[1].run)):.0%} in rules, copying and network;",
-            end=" ",
-        )
+        share = useful_share(Run(runs[1].run))
+        print(f"{Path(game).name}: {share:.0%} in rules, copying and network;", end=" ")
         print(f"{one:,.0f} positions/s on one core and {two:,.0f} on two, {two / one:.2f} times")
 
 

@@ -32,7 +32,7 @@ def spoil(tmp_path):
 def test_the_built_in_games_pass(name):
     report = check(load_game(name), 600)
     assert report.compiled_plies > 10 * report.plies > 0
-    assert report.untested_symmetries == []
+    assert report.untested_symmetries == report.uncompiled == []
 
 
 def test_every_command_takes_the_new_game(sparring):
@@ -61,7 +61,11 @@ RARE = "state.board[0, 1] == 1 and action == 7 and (state.board > 0).sum() == 2"
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("while 0 <= row < SIZE and", "while 0 <= row and", "line LINE: IndexError"),
+        (
+            "state.board[row, column] = state",
+            "state.board[row + 1, column] = state",
+            "line LINE: IndexError",
+        ),
         (SWAP, f"    state.board[9 * ({RARE}), 0] += 0\n{SWAP}", "line LINE: IndexError"),
         ("return state.board.all()", "return False", "`legal` says .* no legal move"),
         ("return state.board.all()", "state.seat += 2; return False", "`result` changes the state"),
@@ -74,7 +78,7 @@ RARE = "state.board[0, 1] == 1 and action == 7 and (state.board > 0).sum() == 2"
             f"{SWAP}\n    state.winner += np.uint8(2) - np.uint8(3) == 255",
             "winner=1 as plain",
         ),
-        (SWAP, "    state.seat = np.random.randint(2)", "`play` gives"),
+        (SWAP, "    import secrets; state.seat = secrets.randbelow(2)", "`play` gives"),
         ("square_symmetries(), ", "[lambda a, b: (a[:, ::-1], b)], ", "symmetry 1 is wrong"),
         ("square_symmetries(), ", "[lambda a, b: (a[::-1], b)], ", "symmetry 1 is wrong"),
         ("{action // SIZE + 1}", "", "`move_text` calls two moves 'a'"),
@@ -98,15 +102,16 @@ def test_the_moves_of_a_rare_breach_lead_to_it(spoil):
 @pytest.mark.parametrize(
     ("new", "cause"),
     [
-        ("    state.seat = {'a': 1, 2: 0}[2]", r"cannot be compiled.*mine\.py, line \d+"),
+        ("    state.seat = {'a': 1, 2: 0}[2]", "does not compile"),
         ("    if state.winner > 5:\n        play(state, action)", "`play` calls itself"),
-        ("    state.board.flat[0] += 0", r"uses `\.flat`"),
+        ("    state.board.flat[0] += 0", "`.flat` has"),
     ],
 )
-def test_code_that_cannot_be_compiled_safely_is_named_in_a_line(spoil, new, cause):
-    with pytest.raises(RulesError, match=cause) as error:
-        check(load_game(spoil(SWAP, f"{new}\n{SWAP}")[0]), 100)
-    assert len(str(error.value).splitlines()) == 1
+def test_code_that_cannot_be_compiled_safely_runs_as_python_and_is_named(spoil, new, cause):
+    path, _ = spoil(SWAP, f"{new}\n{SWAP}")
+    report = check(load_game(path), 100)
+    assert report.uncompiled == ["play"]
+    assert [(each.file, cause in each.text) for each in report.obstacles] == [(str(path), True)]
 
 
 @pytest.mark.parametrize(

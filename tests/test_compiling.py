@@ -67,7 +67,7 @@ def crosses():
     state = {"board": (np.int8, 9), "seat": np.int8, "notes": (np.int8, 6)}
     rules = {"mover": lambda state: state.seat, "legal": legal, "play": play, "result": result}
     return Game(
-        name="crosses", state=state, key=["board"] + ["seat"], actions=9, max_length=9, **rules
+        name="crosses", state=state, key=["board", "seat"], actions=9, max_length=9, **rules
     )
 
 

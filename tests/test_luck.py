@@ -1,4 +1,4 @@
-"""Luck from `random` and `np.random`: fair, repeatable, unforeseen, and the same compiled or not."""
+"""Luck from `random` and `np.random`: fair, repeatable, unforeseen, and alike compiled or not."""
 
 import random
 from collections import Counter
@@ -92,8 +92,8 @@ def test_outside_a_game_the_generators_are_the_real_ones():
     scores_of(one_draw(shuffled), 3)
     random.seed(5)
     assert [random.random(), random.randint(1, 9)] == [0.6229016948897019, 6]
-    np.random.seed(0)  # noqa: NPY002
-    assert np.random.randint(100) == 44  # noqa: NPY002
+    np.random.seed(0)
+    assert np.random.randint(100) == 44
 
 
 def test_a_move_that_draws_nothing_is_followed_by_no_deal_and_the_others_can_be_listed():

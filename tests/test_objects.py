@@ -118,7 +118,7 @@ def test_a_leak_and_an_undeclared_secret_are_found_in_an_object():
         out[state.cards[1 - seat].rank] = 1
 
     with pytest.raises(
-        SparringError, match="`observe` shows seat . something of the field 'cards'"
+        SparringError, match=r"`observe` shows seat . something of the field 'cards'"
     ):
         check(kuhn(observe=peek), 200)
     with pytest.raises(SparringError, match="keeps part of the field 'cards'"):
@@ -195,5 +195,5 @@ def test_another_process_reads_the_same_states_which_are_no_pickles():
     position = Position.read(game, "5 bet")
     there = Position(pickle.loads(pack_game(game)), position.state)
     assert (there.game is not game, str(there)) == (True, str(position))
-    with pytest.raises(ValueError, match="opcode|pickle"):
+    with pytest.raises(ValueError, match=r"opcode|pickle"):
         list(pickletools.genops(position.state.tobytes()))

@@ -20,7 +20,7 @@ def test_leduc_solves_to_the_known_value_and_openspiel_agrees_on_its_exploitabil
 
 def test_parameters_are_options():
     assert perft(Position.read(load_game("OpenSpiel:connect_four", columns="5")), 3) == 125
-    with pytest.raises(SparringError, match="Unknown option 'colums'. Did you mean 'columns'"):
+    with pytest.raises(SparringError, match=r"Unknown option 'colums'. Did you mean 'columns'"):
         load_game("openspiel:connect_four", colums=5)
 
 

@@ -77,13 +77,8 @@ def race(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("= 100", "= random.sample(range(9), 2)", "`start` has luck in it"),
-        ("= 100", "= np.random.default_rng().integers(2)", "`start` has luck in it"),
-        (
-            "state.gains[:] = 100",
-            "if random.random() < 0.5:\n        state.turn = 1",
-            "`start` has",
-        ),
+        ("= 100", "= __import__('secrets').randbelow(9)", "`start` has luck in it"),
+        ("state.gains[:] = 100", "random.seed(); state.turn = random.randrange(2)", "`start` has"),
         (
             "start=start",
             "initial={'turn': random.randrange(30), 'points': np.random.randint(99)}",
@@ -119,6 +114,7 @@ def test_an_oversight_is_named_with_its_line(race, old, new, cause):
     ("old", "new"),
     [
         ("= 100", "= np.random.default_rng(0).integers(9)"),
+        ("= 100", "= np.random.default_rng().integers(9)"),
         (TURN, f"    state.hash = np.int32(np.int64(state.hash) * 1000 + 1)\n{TURN}"),
         ("start=start", "start=start, settings={'epochs': 2, 'noise': 0.1}"),
     ],

@@ -121,8 +121,9 @@ def _describe_object(value: Any, names: frozenset[str], seen: dict[Any, Any]) ->
 
 
 def _has_own_code(kind: Any) -> bool:
-    is_candidate = isinstance(kind, type) and not kind.__module__.startswith("sparring.")
-    return is_candidate and any(
+    if not isinstance(kind, type) or is_library(kind) or kind.__module__.startswith("sparring."):
+        return False
+    return any(
         is_users(function.__code__.co_filename)
         for function in filter(None, map(function_in, vars(kind).values()))
     )

@@ -12,8 +12,8 @@ import numpy as np
 
 from sparring.native import Array
 from sparring.native.interpreter import ELEMENTS, FAILED, call_python, calls
+from sparring.rules.authored import CHANGING, RULES, leaves_of
 from sparring.rules.game import Game, State
-from sparring.rules.leaves import CHANGING, RULES, leaves_of
 from sparring.rules.plain import PlainState
 from sparring.rules.views import View, WideView
 from sparring.rules.watchdog import Watch

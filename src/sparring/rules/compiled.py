@@ -13,10 +13,10 @@ from sparring.native.interpreter import take_error
 from sparring.native.luck import drop_stream
 from sparring.rules import calls
 from sparring.rules.adapters import OVER
+from sparring.rules.authored import widened
 from sparring.rules.callbacks import PythonRules
 from sparring.rules.compiling.codegen import compile_game
 from sparring.rules.game import Game
-from sparring.rules.leaves import widened
 from sparring.rules.oversights import fixed_start
 from sparring.rules.referee import explain
 

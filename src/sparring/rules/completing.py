@@ -10,8 +10,8 @@ import numpy as np
 
 from sparring.errors import RulesError, SparringError
 from sparring.native import Array
+from sparring.rules.authored import widened
 from sparring.rules.game import Game, unwritten
-from sparring.rules.leaves import widened
 from sparring.rules.luck.lucky import draws_luck, lucky_fields
 from sparring.rules.luck.stand_ins import redirect_luck
 from sparring.rules.naming import are_names, named_fields
@@ -117,7 +117,7 @@ def _with_observation(game: Fields) -> Fields:
         raise _refusal(
             game, "`observation` is the shape that `observe` fills in, and there is none"
         )
-    blind = Game(**game | {"observe": _see_nothing, "observation": 1, "symmetries": ()})
+    blind = Game(**game | _BLIND)
     return game | default_observation(blind, np.vstack(_sample(widened(blind))))
 
 
@@ -125,12 +125,14 @@ def _for_sampling(game: Fields) -> Fields:
     """Without all that names an attribute, since those have no fields yet."""
     at_once = getattr(game["hidden"], "simultaneous", False)
     plain = {"hidden": Secrets(simultaneous=at_once), "key": None, "continuing": None}
-    blind = {"observe": _see_nothing, "observation": 1, "symmetries": (), "action_cells": None}
-    return game | plain | blind
+    return game | plain | _BLIND
 
 
 def _see_nothing(state: Any, seat: int, out: Array) -> None:
     pass
+
+
+_BLIND = {"observe": _see_nothing, "observation": 1, "symmetries": (), "action_cells": None}
 
 
 def _sample(game: Game) -> list[Array]:

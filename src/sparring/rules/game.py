@@ -25,7 +25,7 @@ from sparring.rules.sequencing import sequenced_fields
 from sparring.rules.simultaneous import is_serialised, serialised_fields
 
 if TYPE_CHECKING:
-    from sparring.rules.objects.layout import Layout
+    from sparring.rules.objects.object_layout import ObjectLayout
 
 type State = Any  # one record or instance of `Game.state`, with its fields as attributes
 type Shape = int | tuple[int, ...]
@@ -135,7 +135,7 @@ class Game:
     # Filled in by `recall`: the game without a memory in its state, if this one has that.
     unaided: Game | None = None
     # Filled in by `completing`: how the record holds the state, if that is an object.
-    layout: Layout | None = None
+    layout: ObjectLayout | None = None
 
     def __post_init__(self) -> None:
         from sparring.rules.completing import completed  # which plays games of its own

@@ -52,18 +52,20 @@ def _find_secret(rules: Rules) -> str | None:
     return next(name for name in one.dtype.names or () if (one[name] != other[name]).any())
 
 
+def _most_pairs(rules: Rules) -> int:
+    return min(_MOST_PAIRS, _MOST_NUMBERS // (rules.game.mask_size + rules.game.observation_size))
+
+
 def _forks(rules: Rules) -> Batch:
     """Pairs of states, `one` and `other`, whose games differ in the last action of a `cause`."""
-    game, parts = rules.game, []
+    parts = []
     for ply, (states, turns) in enumerate(
         islice(RandomGames(rules, max(rules.affordable(_GAMES), 4)), _PLIES)
     ):
         parts.append(Batch(state=states, cause=turns.mover, ply=np.full(len(states), ply + 1)))
     forks = Batch.cat(parts)
     forks = forks[forks.cause != OVER]
-    most = min(
-        rules.affordable(_MOST_PAIRS), _MOST_NUMBERS // (game.mask_size + game.observation_size)
-    )
+    most = rules.affordable(_most_pairs(rules))
     order = np.random.default_rng(0).permutation(len(forks))
     # Deals go first, as they are few and the likeliest to hide something.
     forks = forks[order[np.argsort(forks.cause[order] != DEAL, kind="stable")][:most]]
@@ -119,13 +121,14 @@ def _near_deals(rules: Rules, forks: Batch) -> Batch:
     """Pairs of states whose deals differ in two draws that are exchanged, or in one."""
     if not forks:
         return forks
-    random, count = np.random.default_rng(0), min(8 * len(forks), rules.affordable(_MOST_PAIRS))
+    random, count = np.random.default_rng(0), rules.affordable(_most_pairs(rules))
     pairs, rows = forks[np.resize(np.arange(len(forks)), count)], np.arange(count)
     scripts = random.integers(2**64, size=(count, FIRST_DRAW + _DRAWS), dtype=np.uint64)
     scripts[:, BY_KEYS] = True
     pairs.one = rules.deal(pairs.state, scripts)
     drawn = scripts[:, DRAWN].astype(np.int64).clip(1, _DRAWS)
     first, second = FIRST_DRAW + random.integers(drawn, size=(2, count))
+    second[::2] = first[::2]
     other = np.where(first == second, ~scripts[rows, first], scripts[rows, first])
     scripts[rows, first], scripts[rows, second] = scripts[rows, second], other
     pairs.other = rules.deal(pairs.state, scripts)

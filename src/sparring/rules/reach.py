@@ -79,7 +79,7 @@ class Reach:
             return [type(value), *value.keys(), *value.values()]
         if isinstance(value, tuple | list | set | frozenset):
             return [type(value), *value]
-        if type(value).__module__.startswith("sparring.rules"):
+        if type(value).__module__.startswith("sparring."):
             return ()
         if function := function_in(value):
             return [function]

@@ -106,7 +106,7 @@ def explain(game: Game, fault: Array, raised: BaseException | None) -> BaseExcep
     elif raised and users_line(raised):
         cause = failure(game.name, raised)
     else:
-        cause = _repeat(game, function, argument, state) or _unrepeatable(game, raised)
+        cause = _repeat(game, function, argument, state, not raised) or _unrepeatable(game, raised)
     where = f"The state was: {_described(game, state)}"[:_LONGEST_TEXT]
     action = f"The action was {argument}. " * (function == STEP)
     explained = CompiledFaultError(f"{cause}\n{action}{where}")
@@ -115,7 +115,9 @@ def explain(game: Game, fault: Array, raised: BaseException | None) -> BaseExcep
 
 
 @time_limit(LOOP_SECONDS)
-def _repeat(game: Game, function: int, argument: int, state: Array) -> RulesError | None:
+def _repeat(
+    game: Game, function: int, argument: int, state: Array, was_compiled: bool
+) -> RulesError | None:
     try:
         if function == INSPECT:
             _inspect(game, state)
@@ -124,7 +126,8 @@ def _repeat(game: Game, function: int, argument: int, state: Array) -> RulesErro
         elif function == MEASURE:
             _ask(game, "measure", state, np.zeros(len(game.measures), np.float32))
         else:
-            _refuse_overflow(game, state, argument)
+            if was_compiled:
+                _refuse_overflow(game, state, argument)
             _step(game, state, argument)
     except RulesError as error:
         return error
@@ -244,8 +247,6 @@ def _stepping(game: Game, state: Array, action: int) -> tuple[str, Any]:
 
 
 def _refuse_overflow(game: Game, state: Array, action: int) -> None:
-    if hasattr(game.leaf_rule("play"), "view"):  # which makes its own test
-        return
     rule, argument = _stepping(game, state, action)
     try:
         overflow = find_overflow(game, getattr(game, rule), state, argument)

@@ -19,13 +19,13 @@ from sparring.files import replacing
 from sparring.native.digest import digest
 from sparring.native.memory import CALLABLE
 from sparring.rules import adapters
+from sparring.rules.authored import leaves_of, with_leaves
 from sparring.rules.callbacks import stubs_for
 from sparring.rules.compiling.guards import GUARDS
 from sparring.rules.compiling.jitting import jitted
 from sparring.rules.compiling.rewriting import REWRITES
 from sparring.rules.compiling.trials import flag_arrays, is_ruled_out, refusal_of
 from sparring.rules.game import Game
-from sparring.rules.leaves import leaves_of, with_leaves
 
 
 class MachineCode(NamedTuple):
@@ -48,7 +48,7 @@ def compile_game(game: Game) -> MachineCode:
     try:
         code = _compile_with(game, python)
     except RulesError:  # each compiles alone, but gives what the engine cannot take
-        code = _compile_with(game, leaves)
+        return _compile_with(game, leaves)
     with suppress(OSError):
         note.parent.mkdir(parents=True, exist_ok=True)
         with replacing(note) as file:

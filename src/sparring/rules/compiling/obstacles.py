@@ -13,15 +13,15 @@ import numpy as np
 from numba.core.registry import cpu_target
 
 from sparring.native.digest import is_library
+from sparring.rules.authored import leaves_of
 from sparring.rules.compiled import Rules
-from sparring.rules.compiling import advice
+from sparring.rules.compiling import remedies
 from sparring.rules.compiling.constants import frozen, is_numbered
 from sparring.rules.compiling.jitting import compiled_form, find_unsafe
 from sparring.rules.compiling.rewriting import CONSUMERS, Line
-from sparring.rules.compiling.syntax import UNKNOWN, Scope, syntax_of
+from sparring.rules.compiling.sources import UNKNOWN, Scope, syntax_of
 from sparring.rules.compiling.trials import flag_arrays, refusal_of
 from sparring.rules.game import Game
-from sparring.rules.leaves import leaves_of
 from sparring.rules.luck.stand_ins import Draw
 from sparring.rules.reach import Reach
 
@@ -66,7 +66,7 @@ def _of_state(game: Game) -> Iterator[Obstacle]:
         is_theirs = not game.layout.kind.__module__.startswith("sparring.")
         file = _at(game.layout.kind, "").file if is_theirs else file
         file = _at(game.declared_rule("play"), "").file if file == "the rules" else file
-        text = advice.for_objects([field.name for field in game.layout.fields])
+        text = remedies.for_objects([field.name for field in game.layout.fields])
         yield Obstacle(file, line if is_theirs else _line_with(file, r"\bstate\s*="), text)
     for name in flag_arrays(game):
         line = _line_with(file, rf"""["']{re.escape(name)}["']""")
@@ -83,20 +83,20 @@ def _of_rule(game: Game, name: str, rule: Any, known: set[Line]) -> Iterator[Obs
     written = inspect.unwrap(rule)
     for function, cause in find_unsafe(written):
         if cause == "recursion":
-            yield _at(function, advice.RECURSION.format(name=function.__name__))
+            yield _at(function, remedies.RECURSION.format(name=function.__name__))
     if game.layout:
         return
     if not isinstance(written, FunctionType) and not hasattr(written, "py_func"):
-        yield _at(written, advice.NO_FUNCTION.format(name=name))
+        yield _at(written, remedies.NO_FUNCTION.format(name=name))
     elif getattr(rule, "compiled_form", rule) is None:
-        yield _at(written, advice.NAMED_ACTIONS.format(name=name))
+        yield _at(written, remedies.NAMED_ACTIONS.format(name=name))
     elif not flag_arrays(game):
         skipped = set(known)
         for _ in range(_MOST_TRIALS):
             refusal = refusal_of(game, name, frozenset(skipped))
             if not refusal or refusal.line in skipped:
                 break
-            text = advice.for_report(refusal.report)
+            text = remedies.for_report(refusal.report)
             yield Obstacle(*refusal.line, text) if refusal.line else _at(written, text)
             if not refusal.line:
                 break
@@ -128,23 +128,23 @@ def _of_function(function: FunctionType, has_objects: bool) -> Iterator[Obstacle
 def _fault(node: ast.AST, scope: Scope, has_objects: bool) -> str | None:
     match node:
         case ast.Attribute(_, "flat"):
-            return advice.FLAT
+            return remedies.FLAT
         case ast.Starred(_, ast.Store()):
-            return advice.STARRED
+            return remedies.STARRED
         case ast.ExceptHandler(kind) if kind and scope.value_of(kind) is not Exception:
-            return advice.EXCEPT
+            return remedies.EXCEPT
         case ast.Subscript(owner, _, ast.Store()) if _is_container(scope.value_of(owner)):
-            return advice.CHANGED_GLOBAL.format(name=ast.unparse(owner))
+            return remedies.CHANGED_GLOBAL.format(name=ast.unparse(owner))
         case ast.Call(ast.Attribute(owner, method)) if method in _CHANGES:
             if _is_container(scope.value_of(owner)):
-                return advice.CHANGED_GLOBAL.format(name=ast.unparse(owner))
+                return remedies.CHANGED_GLOBAL.format(name=ast.unparse(owner))
             if has_objects and isinstance(owner, ast.Attribute | ast.Subscript):
-                return advice.LIST_FIELD.format(name=ast.unparse(owner), method=method)
+                return remedies.LIST_FIELD.format(name=ast.unparse(owner), method=method)
         case ast.Call(callee, _, keywords):
             return _of_call(scope.value_of(callee), ast.unparse(callee), bool(keywords))
         case ast.Name(name, ast.Load()):
             return _of_global(scope.value_of(node), name)
-    return advice.SYNTAX.get(type(node))
+    return remedies.SYNTAX.get(type(node))
 
 
 def _is_container(value: Any) -> bool:
@@ -153,27 +153,27 @@ def _is_container(value: Any) -> bool:
 
 def _of_call(callee: Any, name: str, has_keywords: bool) -> str | None:
     if callee is min or callee is max:
-        return advice.KEY.format(name=name) if has_keywords else None
+        return remedies.KEY.format(name=name) if has_keywords else None
     if callee is UNKNOWN or isinstance(callee, EnumType) or any(callee is c for c in CONSUMERS):
         return None
     if isinstance(callee, Draw):
-        return None if callee.compiled_form else advice.DRAW.format(name=name)
+        return None if callee.compiled_form else remedies.DRAW.format(name=name)
     callee = compiled_form(callee)
     if isinstance(callee, FunctionType) and not is_library(callee):
         return None
     if isinstance(callee, type) and not is_library(callee):
-        return None if issubclass(callee, tuple) else advice.INSTANCE.format(name=name)
-    return None if _has_a_type(callee) else advice.for_call(name, hasattr(callee, "cache_info"))
+        return None if issubclass(callee, tuple) else remedies.INSTANCE.format(name=name)
+    return None if _has_a_type(callee) else remedies.for_call(name, hasattr(callee, "cache_info"))
 
 
 def _of_global(value: Any, name: str) -> str | None:
     if isinstance(value, EnumType):
-        return None if is_numbered(value) else advice.ENUM.format(name=name)
+        return None if is_numbered(value) else remedies.ENUM.format(name=name)
     if value is UNKNOWN or callable(value) or isinstance(compiled_form(value), ModuleType):
         return None
     if type(value) is dict and value:
         value = tuple(value), list(value.values())
-    return None if _has_a_type(frozen(value)) else advice.GLOBAL.format(name=name)
+    return None if _has_a_type(frozen(value)) else remedies.GLOBAL.format(name=name)
 
 
 def _has_a_type(value: Any) -> bool:

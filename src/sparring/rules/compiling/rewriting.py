@@ -13,7 +13,7 @@ from typing import Any
 
 from sparring.native.digest import names_in
 from sparring.rules.compiling.constants import frozen, is_numbered, member_value
-from sparring.rules.compiling.syntax import Scope, names_bound_in, syntax_of
+from sparring.rules.compiling.sources import Scope, names_bound_in, syntax_of
 from sparring.rules.reach import bindings_of
 
 type Line = tuple[str, int]  # a file, and a number in it

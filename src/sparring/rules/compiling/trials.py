@@ -11,10 +11,10 @@ from numba import from_dtype, types
 from numba.core.errors import NumbaWarning
 
 from sparring.errors import is_users
+from sparring.rules.authored import leaves_of
 from sparring.rules.compiling.jitting import find_unsafe, jitted
 from sparring.rules.compiling.rewriting import Line
 from sparring.rules.game import Game
-from sparring.rules.leaves import leaves_of
 
 
 class Refusal(NamedTuple):

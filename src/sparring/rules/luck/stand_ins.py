@@ -14,15 +14,16 @@ import numpy as np
 
 from sparring.native.digest import names_in
 from sparring.native.luck import has_stream
-from sparring.rules.luck import draws
+from sparring.rules.luck import samplers
 from sparring.rules.reach import Binding, Reach
 
-_EITHER = {"random": draws.fraction, "uniform": draws.uniform, "shuffle": draws.shuffle}
-_ARRAYS = _EITHER | {"choice": draws.array_choice, "permutation": draws.permutation}
+_EITHER = {"random": samplers.fraction, "uniform": samplers.uniform, "shuffle": samplers.shuffle}
+_ARRAYS = _EITHER | {"choice": samplers.array_choice, "permutation": samplers.permutation}
 _COMPILED: dict[str, dict[str, Callable[..., Any]]] = {
-    "random": _EITHER | {n: vars(draws)[n] for n in ("randint", "randrange", "choice", "sample")},
-    "np.random": _ARRAYS | {"rand": draws.fraction, "randint": draws.integers},
-    "Generator": _ARRAYS | {"integers": draws.integers},
+    "random": _EITHER
+    | {n: vars(samplers)[n] for n in ("randint", "randrange", "choice", "sample")},
+    "np.random": _ARRAYS | {"rand": samplers.fraction, "randint": samplers.integers},
+    "Generator": _ARRAYS | {"integers": samplers.integers},
 }
 _REAL = {"random": random, "np.random": np.random, "Generator": np.random.default_rng()}
 _MAKERS = {"Random": "random", "RandomState": "np.random", "default_rng": "Generator"}
@@ -32,15 +33,19 @@ class _StreamRandom(random.Random):
     """Its other methods are built on these."""
 
     def random(self) -> float:
-        return draws.fraction()
+        return samplers.fraction()
+
+    def gauss(self, mu: float = 0.0, sigma: float = 1.0) -> float:
+        """The usual one keeps half of its draw for the next call."""
+        return self.normalvariate(mu, sigma)
 
     def _randbelow(self, limit: int) -> int:
         if limit <= 2**53:
-            return draws.below(limit)
+            return samplers.below(limit)
         return self.getrandbits(64 + limit.bit_length()) % limit
 
     def getrandbits(self, k: int) -> int:
-        words = sum(draws.below(2**32) << shift for shift in range(0, k, 32))
+        words = sum(samplers.below(2**32) << shift for shift in range(0, k, 32))
         return words >> -k % 32
 
 
@@ -48,7 +53,7 @@ def _general(library: str) -> Any:
     """A generator with all of that library's methods."""
     if library == "random":
         return _STREAM_RANDOM
-    generator = np.random.default_rng(int(draws.fraction() * 2**53))
+    generator = np.random.default_rng(int(samplers.fraction() * 2**53))
     return generator if library == "Generator" else np.random.RandomState(generator.bit_generator)
 
 

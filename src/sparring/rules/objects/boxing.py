@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from sparring.rules.leaves import is_template
+from sparring.rules.authored import is_template
 from sparring.rules.luck.stand_ins import libraries
 from sparring.rules.objects.encoding import vocabulary
 from sparring.rules.objects.kinds import attribute_reader
-from sparring.rules.objects.layout import LEAST_ROOM, SPILL, Field, Layout
+from sparring.rules.objects.object_layout import LEAST_ROOM, SPILL, Field, ObjectLayout
 from sparring.rules.secrets import Secrets
 from sparring.rules.views import shown_through
 
@@ -61,14 +61,18 @@ def _new_state(maker: Callable[..., Any], initial: Mapping[str, Any]) -> Any:
     return state
 
 
-def trial_layout(game: Fields, kind: type, make: Callable[[], Any], more: Sequence[Any]) -> Layout:
+def trial_layout(
+    game: Fields, kind: type, make: Callable[[], Any], more: Sequence[Any]
+) -> ObjectLayout:
     """With room for any state, to find out how much they need. `more` are further constants."""
     rules = [inspect.unwrap(rule) for name in (*_CHANGING, *_READING) if (rule := game[name])]
     constants = [*vocabulary([kind, make, *rules]), *libraries(), *more]
-    return Layout(kind, make, constants, [], max(_TRIAL_BYTES, _declared_bytes(kind)), {})
+    return ObjectLayout(kind, make, constants, [], max(_TRIAL_BYTES, _declared_bytes(kind)), {})
 
 
-def fitted_layout(game: Fields, trial: Layout, games: Sequence[Sequence[Any]]) -> Layout:
+def fitted_layout(
+    game: Fields, trial: ObjectLayout, games: Sequence[Sequence[Any]]
+) -> ObjectLayout:
     """With room for the states of these games, and some to spare."""
     secrets = game["hidden"] if isinstance(game["hidden"], Secrets) else Secrets()
     read, examples = attribute_reader(trial.kind), dict[str, Any]()
@@ -92,7 +96,7 @@ def fitted_layout(game: Fields, trial: Layout, games: Sequence[Sequence[Any]]) -
     return trial.with_fields(fields, max(spill, _declared_bytes(trial.kind)), _flags(game))
 
 
-def _sizes(layout: Layout, state: Any) -> list[int]:
+def _sizes(layout: ObjectLayout, state: Any) -> list[int]:
     """Of each field, or of its longest row."""
     lengths = iter(map(len, layout.payloads(state)[0]))
     return [max(next(lengths) for _ in range(field.rows or 1)) for field in layout.fields]
@@ -117,7 +121,7 @@ def _flags(game: Fields) -> dict[str, str]:
     return {flag: name for flag, name in named.items() if isinstance(name, str)}
 
 
-def boxed_fields(game: Fields, layout: Layout) -> dict[str, Any]:
+def boxed_fields(game: Fields, layout: ObjectLayout) -> dict[str, Any]:
     """Those that differ from the game's own."""
     flags, hidden = _flags(game), game["hidden"]
     if isinstance(hidden, Secrets):
@@ -133,7 +137,7 @@ def boxed_fields(game: Fields, layout: Layout) -> dict[str, Any]:
     }
 
 
-def boxed_rules(game: Fields, layout: Layout) -> dict[str, Any]:
+def boxed_rules(game: Fields, layout: ObjectLayout) -> dict[str, Any]:
     """The game's functions that do not yet take its record."""
 
     def boxed(rule: Any, changes: bool = False, place: int = 0) -> Any:

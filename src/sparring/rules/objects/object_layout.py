@@ -35,7 +35,7 @@ class Field(NamedTuple):
     container: type = list  # of those
 
 
-class Layout(View):
+class ObjectLayout(View):
     """`make` gives a new state, of the class `kind`. Bytes that are all zeros stand for that."""
 
     def __init__(
@@ -59,10 +59,12 @@ class Layout(View):
         super().__init__(self._struct.size)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Layout, self._arguments
+        return ObjectLayout, self._arguments
 
-    def with_fields(self, fields: Sequence[Field], spill: int, flags: Mapping[str, str]) -> Layout:
-        return Layout(*self._arguments[:3], fields, spill, flags)
+    def with_fields(
+        self, fields: Sequence[Field], spill: int, flags: Mapping[str, str]
+    ) -> ObjectLayout:
+        return ObjectLayout(*self._arguments[:3], fields, spill, flags)
 
     @property
     def record(self) -> list[tuple[Any, ...]]:
