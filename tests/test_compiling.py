@@ -110,7 +110,7 @@ import numpy as np
 
 from sparring import Game
 
-MIXED = [1, "two"]
+MIXED = [1, {"two": 2}]
 
 
 class Piece:

@@ -90,6 +90,7 @@ def _type_names(text: str) -> str:
         lambda m: m[1] or "",
         text,
     )
+    text = re.sub(r"array\(list\((\w+)\), \dd, \w\)", r"an array made from lists of \1", text)
     text = re.sub(r"Record\(.*(True|False)\)", "the state", text)
     text = re.sub(
         r"nestedarray\((\w+), \(.*?\)\)|array\((\w+), \dd, \w\)", r"an array of \1\2", text

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Collection
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -52,7 +53,8 @@ def read_refusal(error: Exception) -> Refusal:
     report = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     places = re.findall(r'File "(.+)", line (\d+):', report)
     places += re.findall(r" at (.+) \((\d+)\)", report)
-    theirs = ((file, int(line)) for file, line in places if is_users(file) and file[0] != "<")
+    places = [(str(Path(file).resolve()), line) for file, line in places if file[0] != "<"]
+    theirs = ((file, int(line)) for file, line in places if is_users(file))
     return Refusal(next(theirs, None), report)
 
 
