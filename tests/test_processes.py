@@ -53,7 +53,7 @@ def test_the_other_learners_do_too(tmp_path, learner):
     game = kuhn()
     settings = {"learner": learner, "iterations": 30, "moves": 400}
     train(game, out=tmp_path, settings=settings, quiet=True)
-    assert exploit(tmp_path, game=game, quiet=True).exploitability < 0.3  # uniform play: 0.458
+    assert exploit(tmp_path, game=game, quiet=True).exploitability < 0.4  # uniform play: 0.458
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ A packed game is a pickle: it is for a process that trusts the sender, and never
 """
 
 import io
+import marshal
 import pickle
 import sys
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cache, lru_cache
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, Self
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
@@ -87,6 +88,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._homes = {rule.__module__ for rule in rules if isinstance(rule, FunctionType)}
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):  # whose file cloudpickle leaves out, but errors name
+            return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, ModuleType) and self._is_users(value):
             # Filled in once it exists, since the modules of a package may refer to each other.
             content = {name: item for name, item in vars(value).items() if name[:2] != "__"}

@@ -1,5 +1,6 @@
 """Turning a game's plain functions into cached machine code, as far as they can be."""
 
+import inspect
 import warnings
 from collections.abc import Collection
 from contextlib import suppress
@@ -25,6 +26,8 @@ from sparring.rules.compiling.guards import GUARDS
 from sparring.rules.compiling.jitting import jitted
 from sparring.rules.compiling.rewriting import REWRITES
 from sparring.rules.compiling.trials import flag_arrays, is_ruled_out, refusal_of
+from sparring.rules.compiling.sources import syntax_of
+from sparring.rules.reach import Reach
 from sparring.rules.game import Game
 
 
@@ -49,11 +52,17 @@ def compile_game(game: Game) -> MachineCode:
         code = _compile_with(game, python)
     except RulesError:  # each compiles alone, but gives what the engine cannot take
         return _compile_with(game, leaves)
+    functions = Reach(map(inspect.unwrap, leaves.values())).functions
+    if all(syntax_of(each) for each in functions if each.__code__.co_filename[0] != "<"):  # or with their source, more might compile
+        _write_note(note, python)
+    return code
+
+
+def _write_note(note: Path, python: Collection[str]) -> None:
     with suppress(OSError):
         note.parent.mkdir(parents=True, exist_ok=True)
         with replacing(note) as file:
-            file.write(" ".join(code.python).encode())
-    return code
+            file.write(" ".join(python).encode())
 
 
 def compile_agent(game: Game, name: str) -> Any:
