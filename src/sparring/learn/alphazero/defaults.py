@@ -47,7 +47,6 @@ _HALVING: dict[str, Any] = {
 }
 _SMALLEST_BOARD, _LOOSE_SHARE = 25, 0.2  # cells; of the actions, that may belong to none
 _SPATIAL = {"learning_rate": 0.015, "reuse": 2}  # a row costs ten times what an evaluation does
-_ROWS_A_CHANNEL = 8  # in a batch, at the most: a longer run gains more by steps than by rows
 # Moves differ far less than luck does, so it takes small steps, and many games over much reuse.
 _AFTERSTATES = {"learning_rate": 0.005, "reuse": 0.7, "batch_size": 1024, "trace": 0.85}
 _UNBATCHED_SLOTS = 48  # a thread's, where the network takes one position at a time
@@ -110,9 +109,7 @@ class AlphaZeroSettings(GameSettings):
             chosen |= _HALVING | {"opening": min(chosen["opening"], _WIDE_OPENING)}
         if network == "spatial":
             chosen |= _spatial_size(game, work) | _SPATIAL
-            if not gpu:
-                chosen["slots"] = _UNBATCHED_SLOTS * threads
-                chosen["batch_size"] = _ROWS_A_CHANNEL * chosen["width"]
+            chosen["slots"] = chosen["slots"] if gpu else _UNBATCHED_SLOTS * threads
         if afterstates:
             candidates = min(math.ceil(typical.branching) + 1, _HALVING["candidates"])
             chosen |= _HALVING | _AFTERSTATES | {"candidates": candidates, "opening": 0}
