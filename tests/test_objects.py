@@ -182,7 +182,7 @@ def test_a_rule_that_only_reads_may_not_change_an_object():
         return True
 
     with pytest.raises(SparringError, match="`result` changes the state"):
-        kuhn(result=result)
+        check(kuhn(result=result), 50)
 
 
 def test_a_private_attribute_needs_an_item_for_each_seat():

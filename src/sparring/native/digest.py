@@ -111,6 +111,7 @@ def _describe_object(value: Any, names: frozenset[str], seen: dict[Any, Any]) ->
         yield f"again {seen[id(value)]}"
         return
     seen[id(value)] = len(seen)
+    parts: tuple[Any, ...]
     if isinstance(value, type):
         parts = value.__name__, value.__bases__, _members(value)
     elif isinstance(value, Enum):

@@ -46,7 +46,7 @@ class PythonRules:
 
     def __init__(self, game: Game, names: Collection[str]) -> None:
         view, leaves = view_of(game), leaves_of(game)
-        rules = {n: leaves[n].__wrapped__ if game.layout else leaves[n] for n in names}
+        rules = {n: vars(leaves[n])["__wrapped__"] if game.layout else leaves[n] for n in names}
         self.watch = Watch(game.name, rules, _CALLERS)
         if "observe" in rules:
             rules["observe"] = _shaping(rules["observe"], game.declared_game)

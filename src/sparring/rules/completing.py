@@ -3,14 +3,15 @@
 That has a record for its state, a number of actions, an `observe`, and all its luck declared.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, cast
 
 import numpy as np
 
 from sparring.errors import RulesError, SparringError
 from sparring.native import Array
-from sparring.rules.authored import widened
+from sparring.native.digest import digest
+from sparring.rules.authored import RULES, widened
 from sparring.rules.game import Game, unwritten
 from sparring.rules.luck.lucky import draws_luck, lucky_fields
 from sparring.rules.luck.stand_ins import redirect_luck
@@ -24,6 +25,17 @@ from sparring.rules.secrets import Secrets
 type Fields = dict[str, Any]  # of a `Game`
 
 _GAMES, _PLIES, _LONGEST = 4, 600, 1500  # at least so many are sampled; and the most of one game
+_SAMPLED = (
+    "seats",
+    "actions",
+    "outcomes",
+    "max_length",
+    "endless",
+    "initial",
+    "hidden",
+    "continuing",
+)
+_found: dict[str, Any] = {}
 
 
 def completed(game: Fields) -> Fields:
@@ -65,7 +77,7 @@ def _as_record(state: Any) -> Any:
             for name, kind in state.items()
         ]
     if isinstance(state, np.dtype | Mapping | str):
-        dtype = np.dtype(state)
+        dtype = np.dtype(cast(Any, state))
         return [(name, dtype[name]) for name in dtype.names or ()]
     return list(state) if isinstance(state, list | tuple) else None
 
@@ -104,10 +116,13 @@ def _with_objects(game: Fields, in_play: bool, actions: list[Any]) -> Fields:
         return fields | lucky_fields(fields, in_start, in_play) if in_start or in_play else fields
 
     trial = boxing.trial_layout(game, type(made[0]), make, actions)
-    games = _sample(Game(**boxed(_for_sampling(game), trial)))
-    held = [[words.tobytes()[: trial.size] for words in states[in_start:]] for states in games]
-    objects = [[trial.load(data) for data in states] for states in held]
-    return boxed(game, boxing.fitted_layout(game, trial, objects))
+
+    def measure() -> boxing.Room:
+        games = _sample(Game(**boxed(_for_sampling(game), trial)))
+        held = [[words.tobytes()[: trial.size] for words in states[in_start:]] for states in games]
+        return boxing.room_needed(game, trial, [list(map(trial.load, each)) for each in held])
+
+    return boxed(game, trial.with_fields(*_remembered(game, measure, make)))
 
 
 def _with_observation(game: Fields) -> Fields:
@@ -118,7 +133,18 @@ def _with_observation(game: Fields) -> Fields:
             game, "`observation` is the shape that `observe` fills in, and there is none"
         )
     blind = Game(**game | _BLIND)
-    return game | default_observation(blind, np.vstack(_sample(widened(blind))))
+    states = _remembered(game, lambda: np.vstack(_sample(widened(blind))), str(blind.dtype))
+    return game | default_observation(blind, states)
+
+
+def _remembered[Result](game: Fields, find: Callable[[], Result], state: Any) -> Result:
+    """What samples of these rules show. One command may load a file several times."""
+    key = digest(state, [game[name] for name in (*RULES, *_SAMPLED)])
+    if len(_found) > 64:
+        _found.clear()
+    if key not in _found:
+        _found[key] = find()
+    return _found[key]
 
 
 def _for_sampling(game: Fields) -> Fields:
@@ -132,7 +158,7 @@ def _see_nothing(state: Any, seat: int, out: Array) -> None:
     pass
 
 
-_BLIND = {"observe": _see_nothing, "observation": 1, "symmetries": (), "action_cells": None}
+_BLIND: Fields = {"observe": _see_nothing, "observation": 1, "symmetries": (), "action_cells": None}
 
 
 def _sample(game: Game) -> list[Array]:

@@ -1,5 +1,6 @@
 """Running scores: the points so far, which `result` may fill in before a game is over."""
 
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -12,6 +13,7 @@ from sparring.rules.survey import PLIES, survey
 _GAMES, _FEWEST_GAMES = 64, 8
 
 
+@lru_cache(maxsize=64)
 def keeps_running_score(rules: Rules) -> bool:
     """Whether what it fills in leads up to the result, and is never far outside their range."""
     results = survey(rules).results

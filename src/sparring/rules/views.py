@@ -21,10 +21,15 @@ class _Latest(threading.local):
 class View:
     """Turns the first `size` bytes of a state into an object, and back."""
 
-    grows_when_read = False  # as a defaultdict does
+    is_trusting = False  # whether to save the time of making sure that a rule only reads
 
     def __init__(self, size: int) -> None:
         self.size, self._latest = size, _Latest()
+
+    @property
+    def grows_when_read(self) -> bool:
+        """As a defaultdict does."""
+        return False
 
     def load(self, data: bytes) -> Any:
         """A new object."""
@@ -53,12 +58,13 @@ def shown_through(view: View, rule: Rule, changes: bool = False, place: int = 0)
 
     def through_view(*arguments: Any) -> Any:
         memory = bytes_of(arguments[place])[: view.size]
+        if view.is_trusting and not changes:
+            return rule(*arguments[:place], view.read(memory.data), *arguments[place + 1 :])
         state = view.load(memory.tobytes())
         before = None if changes else view.dump(state)
         answer = rule(*arguments[:place], state, *arguments[place + 1 :])
-        if (after := _dumped(view, state, rule)) != before and (
-            changes or not view.grows_when_read
-        ):
+        after = _dumped(view, state, rule)
+        if changes or (after != before and not view.grows_when_read):
             memory[:] = np.frombuffer(after, np.uint8)
         return answer
 

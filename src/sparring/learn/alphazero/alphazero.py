@@ -89,6 +89,7 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
 
     def warm_up(self) -> None:
         super().warm_up()
+        keeps_running_score(self.rules)
         window = ReplayWindow(self.rules, ReplayBuffer(1))
         games = GamesInFlight(self.rules, self.workers.size, 0)
         evaluator = self.networks.model.agent_evaluator(self._weights())

@@ -47,7 +47,7 @@ class CfrSettings(Settings):
         if not survey(rules).seen.is_duel:
             raise _not_a_duel(game)
         require_walkable(rules)
-        low, high, _ = survey(rules).results
+        low, high = survey(rules).results[:2]
         defaults = {"target": game.settings.get("target", _TARGET_SHARE * (high - low))}
         return cls.read({**defaults, "learning_rate": 0, **asked})
 

@@ -25,10 +25,10 @@ from sparring.rules.callbacks import stubs_for
 from sparring.rules.compiling.guards import GUARDS
 from sparring.rules.compiling.jitting import jitted
 from sparring.rules.compiling.rewriting import REWRITES
-from sparring.rules.compiling.trials import flag_arrays, is_ruled_out, refusal_of
 from sparring.rules.compiling.sources import syntax_of
-from sparring.rules.reach import Reach
+from sparring.rules.compiling.trials import flag_arrays, is_ruled_out, refusal_of
 from sparring.rules.game import Game
+from sparring.rules.reach import Reach
 
 
 class MachineCode(NamedTuple):
@@ -53,7 +53,9 @@ def compile_game(game: Game) -> MachineCode:
     except RulesError:  # each compiles alone, but gives what the engine cannot take
         return _compile_with(game, leaves)
     functions = Reach(map(inspect.unwrap, leaves.values())).functions
-    if all(syntax_of(each) for each in functions if each.__code__.co_filename[0] != "<"):  # or with their source, more might compile
+    if all(
+        syntax_of(each) for each in functions if each.__code__.co_filename[0] != "<"
+    ):  # or with their source, more might compile
         _write_note(note, python)
     return code
 

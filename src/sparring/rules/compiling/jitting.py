@@ -69,7 +69,7 @@ def find_unsafe(rule: Any) -> list[tuple[FunctionType, str]]:
         value = compiled_form(value)
         if not isinstance(value, FunctionType | ModuleType) or is_library(value):
             return
-        if value in callers:
+        if isinstance(value, FunctionType) and value in callers:
             found.append((value, "recursion"))
         elif isinstance(value, ModuleType) and (value, names) not in safe:
             safe.add((value, names))

@@ -25,7 +25,7 @@ _LOOPS = {
     sum: "_total = OTHER\nfor _ in LOOP:\n _total = _total + ITEM\nreturn _total",
     next: "for _ in LOOP:\n return ITEM\nreturn OTHER",
 }
-CONSUMERS = (*_LOOPS, min, max, sorted, list)  # of generators that are rewritten
+CONSUMERS: tuple[Any, ...] = (*_LOOPS, min, max, sorted, list)  # of generators that are rewritten
 
 
 def _look_up(keys: Any, values: Any, key: Any) -> Any:
@@ -76,7 +76,7 @@ class _Rewriter(ast.NodeTransformer):
         self.scope, self._skipped = scope, skipped
         self.loops: list[ast.FunctionDef] = []
 
-    def visit(self, node: ast.AST) -> Any:
+    def visit(self, node: Any) -> Any:
         if is_skippable(node) and any(node.lineno <= n <= node.end_lineno for n in self._skipped):
             return ast.copy_location(ast.Pass(), node)
         new = self._of_constants(node) or self.generic_visit(node)

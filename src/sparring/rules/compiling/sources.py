@@ -51,7 +51,7 @@ def _spans(node: ast.expr | ast.stmt, code: CodeType) -> bool:
 
 
 def _bare(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
-    body = [ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body
+    body: list[ast.stmt] = [ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body
     for argument in ast.walk(node.args):
         if isinstance(argument, ast.arg):
             argument.annotation = None

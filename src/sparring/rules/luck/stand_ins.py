@@ -17,7 +17,11 @@ from sparring.native.luck import has_stream
 from sparring.rules.luck import samplers
 from sparring.rules.reach import Binding, Reach
 
-_EITHER = {"random": samplers.fraction, "uniform": samplers.uniform, "shuffle": samplers.shuffle}
+_EITHER: dict[str, Any] = {
+    "random": samplers.fraction,
+    "uniform": samplers.uniform,
+    "shuffle": samplers.shuffle,
+}
 _ARRAYS = _EITHER | {"choice": samplers.array_choice, "permutation": samplers.permutation}
 _COMPILED: dict[str, dict[str, Callable[..., Any]]] = {
     "random": _EITHER

@@ -18,6 +18,7 @@ from sparring.rules.secrets import Secrets
 from sparring.rules.views import shown_through
 
 type Fields = Mapping[str, Any]  # of a `Game`
+type Room = tuple[list[Field], int, dict[str, str]]  # as `with_fields` takes it
 
 # The rules that take the state, and in which place.
 _CHANGING = {"start": 0, "play": 0, "resolve": 0, "deal": 0, "read_position": 1}
@@ -67,13 +68,13 @@ def trial_layout(
     """With room for any state, to find out how much they need. `more` are further constants."""
     rules = [inspect.unwrap(rule) for name in (*_CHANGING, *_READING) if (rule := game[name])]
     constants = [*vocabulary([kind, make, *rules]), *libraries(), *more]
-    return ObjectLayout(kind, make, constants, [], max(_TRIAL_BYTES, _declared_bytes(kind)), {})
+    trial = ObjectLayout(kind, make, constants, [], max(_TRIAL_BYTES, _declared_bytes(kind)), {})
+    trial.is_trusting = True
+    return trial
 
 
-def fitted_layout(
-    game: Fields, trial: ObjectLayout, games: Sequence[Sequence[Any]]
-) -> ObjectLayout:
-    """With room for the states of these games, and some to spare."""
+def room_needed(game: Fields, trial: ObjectLayout, games: Sequence[Sequence[Any]]) -> Room:
+    """For the states of these games, with some to spare."""
     secrets = game["hidden"] if isinstance(game["hidden"], Secrets) else Secrets()
     read, examples = attribute_reader(trial.kind), dict[str, Any]()
     for state in (state for states in games for state in states):
@@ -93,7 +94,7 @@ def fitted_layout(
         f._replace(room=int(_SLACK * n) + LEAST_ROOM) for f, n in zip(fields, most, strict=True)
     ]
     spill = max(_LEAST_SPILL, int(most.sum())) + _growth(sizes, game["max_length"])
-    return trial.with_fields(fields, max(spill, _declared_bytes(trial.kind)), _flags(game))
+    return fields, max(spill, _declared_bytes(trial.kind)), _flags(game)
 
 
 def _sizes(layout: ObjectLayout, state: Any) -> list[int]:

@@ -5,6 +5,7 @@ token: bytes that stand for something that never changes. Decoding runs no code 
 choose: it can only make the kinds, and name the constants, that the game's own rules reach.
 """
 
+import inspect
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -47,7 +48,7 @@ def _is_constant(value: Any) -> bool:
     if isinstance(value, Enum | type | FunctionType) or type(value) is object:
         return True
     is_theirs = not is_library(type(value)) and not type(value).__module__.startswith("sparring.")
-    return is_theirs and type(value).__hash__ is object.__hash__
+    return is_theirs and inspect.getattr_static(value, "__hash__") is object.__hash__
 
 
 def _big_integer(number: int) -> msgpack.ExtType:

@@ -98,9 +98,9 @@ class ObjectLayout(View):
                 place += 1
             if parts:
                 attributes[name] = _ROWS[container](parts) if rows else parts[0]
-        for name, payload in spilled.items():
-            if type(name) is str:
-                attributes[name] = codec.build(unpack(payload))
+        for other, payload in spilled.items():
+            if type(other) is str:
+                attributes[other] = codec.build(unpack(payload))
         return set_attributes(state, attributes, attributes.values())
 
     def dump(self, state: Any) -> bytes:
@@ -153,7 +153,7 @@ class _Codecs(threading.local):
 
 
 def _rows(field: Field, value: Any) -> Iterator[Any]:
-    is_fit = type(value) is field.container and type(value) in _ROWS and len(value) == field.rows
+    is_fit = type(value) in _ROWS.keys() & {field.container} and len(value) == field.rows
     if not is_fit:
         raise TypeError(
             f"the private field {field.name!r} needs to be a list with an item for each of the "
