@@ -3,8 +3,6 @@
     python benchmarks/cards.py solve
     python benchmarks/cards.py network leduc-poker --minutes 1
     python benchmarks/cards.py hearts --minutes 10
-
-LiteEFG is timed too where it is installed.
 """
 
 import argparse

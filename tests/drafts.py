@@ -108,4 +108,5 @@ def one_draw(draw, **changes):
 
     state = {"score": np.float64, "over": np.int8}
     rules = {"mover": lambda state: 0, "legal": legal, "play": play, "result": result}
-    return Game(name="draw", seats=1, state=state, actions=2, max_length=1, **rules | changes)
+    declared = {"name": "draw", "seats": 1, "state": state, "actions": 2, "max_length": 1}
+    return Game(**declared | rules | changes)

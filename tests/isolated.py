@@ -78,7 +78,7 @@ def test_an_embedded_cluster_is_private_and_outlives_a_worker(tmp_path, monkeypa
             sockets = process.net_connections()
             listening.update(each.laddr.ip for each in sockets if each.status == "LISTEN")
             assert process.environ().get("RAY_USAGE_STATS_ENABLED", "0") == "0"
-        killed.append(next(p for p in family() if p.cmdline()[0].startswith("ray::_Worker")))
+        killed.append(next(p for p in family() if p.cmdline()[0].startswith("ray::RemoteWorker")))
         killed[0].kill()
 
     after_iteration(monkeypatch, 2, look_and_kill)

@@ -265,3 +265,13 @@ def test_groups_and_neighbours_agree_with_scipy(seed, steps):
     alone[cell] = True
     beside = np.argwhere(ndimage.binary_dilation(alone, structure)).tolist()
     assert sorted(map(list, neighbours(board, *cell, steps))) == beside
+
+
+def test_a_record_with_an_array_of_flags_runs_as_python():
+    def play(state, action):
+        state.flags = ~state.flags
+        state.score, state.over = state.flags.sum(), 1
+
+    game = one_draw(None, play=play, state={"score": float, "over": np.int8, "flags": (bool, 3)})
+    assert Position.read(game, "1").scores == [3]
+    assert "an array of bool" in check(game, 20).obstacles[0].text

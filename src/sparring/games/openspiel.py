@@ -47,7 +47,7 @@ def definition_of(name: str) -> Callable[..., Game]:
     def game(**options: Any) -> Game:
         # One that is left out may follow from another, as Go's length does from its size.
         changed = {option: value for option, value in options.items() if value != usual[option]}
-        return _adapted(PREFIX + name, _Adapter(kind.short_name, changed))
+        return _adapted(PREFIX + name, _SpielRules(kind.short_name, changed))
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [inspect.Parameter(n, keyword, default=v) for n, v in usual.items()]
@@ -55,7 +55,7 @@ def definition_of(name: str) -> Callable[..., Game]:
     return game
 
 
-def _adapted(name: str, rules: _Adapter) -> Game:
+def _adapted(name: str, rules: _SpielRules) -> Game:
     game, kind = rules.game, rules.game.get_type()
     chance = {"outcomes": game.max_chance_outcomes(), "odds": rules.odds, "resolve": rules.play}
     longest = game.max_move_number()
@@ -103,7 +103,7 @@ def _load(name: str, options: dict[str, Any]) -> Any:
     return pyspiel.convert_to_turn_based(game) if at_once else game
 
 
-class _Adapter:
+class _SpielRules:
     """OpenSpiel's states cannot be copied into bytes, so recent ones are kept, by their actions."""
 
     def __init__(self, name: str, options: dict[str, Any]) -> None:
@@ -129,7 +129,7 @@ class _Adapter:
         self._has_running_score = kind.reward_model == kind.RewardModel.REWARDS
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Adapter, self._arguments
+        return _SpielRules, self._arguments
 
     def mover(self, actions: Actions) -> int:
         seat = self._state(actions.played).current_player()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import cfunc, njit, types
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 from sparring.native.digest import digest
 from sparring.native.memory import CALLABLE
@@ -43,6 +43,12 @@ def compiled_as[Function: Callable[..., Any]](
         return function
 
     return mark
+
+
+def unguarded[Function: Callable[..., Any]](function: Function) -> Function:
+    """For a loop that compiled rules call, which their guards would keep from being vectorised."""
+    vars(register_jitable(function))["is_overloaded"] = True
+    return function
 
 
 def callable_by_address(function: Callable[[int, int, int, int], int]) -> Any:

@@ -12,7 +12,7 @@ from numba.extending import register_jitable
 
 from sparring.native import Array
 from sparring.native.bits import count_bits
-from sparring.native.jit import inline, kernel
+from sparring.native.jit import inline, kernel, unguarded
 from sparring.native.memory import load
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -70,17 +70,22 @@ def random_below(stream: Array, limit: int) -> int:
     return int(random_fraction(stream) * limit)
 
 
+@unguarded
+def _rank(keys: Array, key: int) -> int:
+    rank = 0
+    for index in range(len(keys)):
+        rank += keys[index] < key
+    return rank
+
+
 @register_jitable  # type: ignore[untyped-decorator]
 def _sort_by_keys(stream: Array, items: Array) -> None:
     """A shuffle in which exchanging two draws exchanges two items, and moves no other."""
-    keys, before = np.empty(len(items)), items.copy()
+    keys, before = np.empty(len(items), np.int64), items.copy()
     for index in range(len(items)):
-        keys[index] = random_fraction(stream)
+        keys[index] = int(random_fraction(stream) * 2**40) << 23 | index  # so that none are equal
     for index in range(len(items)):
-        place = 0
-        for other in range(len(items)):
-            place += (keys[other] < keys[index]) | (keys[other] == keys[index]) & (other < index)
-        items[place] = before[index]
+        items[_rank(keys, keys[index])] = before[index]
 
 
 @register_jitable  # type: ignore[untyped-decorator]

@@ -98,6 +98,9 @@ class WideState:
         else:
             fields[name] = type(held)(value)
 
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"the state has no field {name!r}")
+
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
 
