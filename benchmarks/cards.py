@@ -1,8 +1,8 @@
 """Games of hidden information: solving beside the peers, networks, and Hearts.
 
-    python benchmarks/cards.py solve
-    python benchmarks/cards.py network leduc-poker --minutes 1
-    python benchmarks/cards.py hearts --minutes 10
+python benchmarks/cards.py solve
+python benchmarks/cards.py network leduc-poker --minutes 1
+python benchmarks/cards.py hearts --minutes 10
 """
 
 import argparse

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,20 +23,23 @@ from sparring import train
 from sparring.learn.alphazero.log import new_log
 from sparring.learn.alphazero.selfplay import SelfPlaySettings, new_slots, roll_out
 from sparring.learn.mmd.action_values import Sampling, gather_experience
+from sparring.learn.processes import ProcessPool
 from sparring.play.deadlines import Deadline
 from sparring.rules.compiled import rules_of
 from sparring.runs.folder import Run
 from sparring.search import tuning_for
 
-SECONDS = 3
+SECONDS, MOVES = 3, 50_000
+PLAY = SelfPlaySettings(20, noise=0.2, opening=4, wander=0.15, trace=0.85)
 
 
-def self_play(rules, evaluator, simulations: int, seconds: float = SECONDS) -> dict[str, float]:
-    settings = SelfPlaySettings(simulations, noise=0.2, opening=4, wander=0.15, trace=0.85)
-    games = new_slots(rules, 64, 0), new_log(rules, 0)
-    return roll_out(
-        rules, evaluator, tuning_for(rules), settings, 50_000, *games, Deadline(seconds)
-    ).counts
+def new_games(rules):
+    return new_slots(rules, 128, 0), new_log(rules, 0)
+
+
+def self_play(rules, evaluator, seconds: float) -> dict[str, float]:
+    job = rules, evaluator, tuning_for(rules), PLAY, MOVES
+    return roll_out(*job, *new_games(rules), Deadline(seconds)).counts
 
 
 def timed(function, seconds: list[float]):
@@ -55,14 +59,17 @@ def useful_share(run: Run) -> float:
     rules, seconds = rules_of(model.game), [0.0]
     network, callbacks = timed(model.batch_evaluator(weights), seconds), rules._callbacks
     callers = callbacks._callers
+    games = run.progress().games_a_node * run.record().settings.get("nodes", 0) / 2
 
     def job(duration: float) -> None:
         if not model.game.hidden:
-            self_play(rules, network, 20, duration)
+            self_play(rules, network, duration)
             return
         deadline = Deadline(duration)
         while not deadline():
-            gather_experience(rules, network, Sampling(20, 0.05, 0.8, results, 0), Deadline(), [0])
+            gather_experience(
+                rules, network, Sampling(games, 0.05, 0.8, results, 0), Deadline(), [0]
+            )
 
     job(0.1)
     callbacks._callers = [timed(caller, seconds) for caller in callers]
@@ -125,12 +132,22 @@ def report_search(_: list[str], folder: Path) -> None:
     training = train("openspiel:connect_four", 0.2, folder, quiet=True)
     [(model, weights)], _ = Run(training.run).networks(training.game)
     rules, network = rules_of(training.game), model.batch_evaluator(weights)
-    self_play(rules, network, 2, 0.1)
-    for simulations in (32, 200):
-        counts = self_play(rules, network, simulations)
-        ours, theirs = counts["simulations"] / counts["seconds"], their_rate(network, simulations)
-        print(f"{simulations} simulations a move, one core: {ours:,.0f} a second;", end=" ")
-        print(f"OpenSpiel {theirs:,.0f}, {ours / theirs:.1f} times")
+    with ProcessPool(2, training.game) as pool:
+        submit = pool.assign(partial(roll_out, rules, network, tuning_for(rules)))
+
+        def our_rate(workers: int, simulations: int) -> float:
+            settings, games = PLAY._replace(simulations=simulations), new_games(rules)
+            jobs = [submit(settings, MOVES, *games, Deadline(SECONDS)) for _ in range(workers)]
+            counts = [job.result().counts for job in jobs]
+            return sum(count["simulations"] / count["seconds"] for count in counts)
+
+        for workers, simulations in [(2, 2), (2, 2)]:  # so that both have started
+            our_rate(workers, simulations)
+        for simulations in (32, 200):
+            one, two = our_rate(1, simulations), our_rate(2, simulations)
+            theirs = their_rate(network, simulations)
+            print(f"{simulations} simulations a move: OpenSpiel {theirs:,.0f} a second;", end=" ")
+            print(f"one worker {one / theirs:.1f} times that, and two {two / theirs:.1f}")
 
 
 def outcome_of(name: str, folder: Path) -> str:

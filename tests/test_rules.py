@@ -87,7 +87,7 @@ def test_a_refactoring_keeps_the_fingerprint(rules_file):
     [
         ("out[0] =", "out[state.round] =", r"pile\.py, line 17: IndexError"),
         ("state.round += 1", "state.round += 1 // action", r"pile\.py, line 8: ZeroDivisionError"),
-        ("state.round += 1", "state.turn += 1", r"pile\.py, line 8: .*no field 'turn'"),
+        ("state.round += 1", "state.turn += 1", r"pile\.py, line 8: .*no (field|attribute) 'turn'"),
         ("mask[:] = True", "mask[:] = state.size > 2", "unfinished position has no legal move"),
         ("return state.size", "scores[0] = 1e31; return state.size", r"which is NaN or beyond"),
         ("out[0] = state.size", "out[0] = np.nan", "NaN"),

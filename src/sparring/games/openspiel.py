@@ -3,24 +3,27 @@
 import inspect
 import math
 import re
-from array import array
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from sparring.errors import SparringError, unknown
 from sparring.native import Array
-from sparring.rules import CHANCE, Game
+from sparring.rules import CHANCE, Game, State
 from sparring.rules.limits import MAX_OBSERVATION
+from sparring.rules.plain import bytes_of
 
 PREFIX = "openspiel:"
 _LONGEST = 2000  # plies, after which a game is cut short
-_MOST_STATES = 20_000  # of OpenSpiel's, that are kept
+_MOST_STATES = 50_000  # of OpenSpiel's, that are kept
 
 
-class Actions:
-    def __init__(self) -> None:
-        self.played = b""  # two bytes each
+def _play(record: State, action: int) -> None:
+    """This one compiles. An action takes two bytes, neither of them 0, as the padding is."""
+    played, end = bytes_of(record), 0
+    while played[end]:
+        end += 2
+    played[end], played[end + 1] = 1 + action // 255, 1 + action % 255
 
 
 def _library() -> Any:
@@ -57,21 +60,22 @@ def definition_of(name: str) -> Callable[..., Game]:
 
 def _adapted(name: str, rules: _SpielRules) -> Game:
     game, kind = rules.game, rules.game.get_type()
-    chance = {"outcomes": game.max_chance_outcomes(), "odds": rules.odds, "resolve": rules.play}
-    longest = game.max_move_number()
+    chance = {"outcomes": game.max_chance_outcomes(), "odds": rules.odds, "resolve": _play}
+    longest = min(game.max_move_number(), _LONGEST)
+    longest = longest if longest > 0 else _LONGEST
     return Game(
         name=name,
         description=kind.long_name,
-        state=Actions,
+        state=[("played", f"S{2 * longest}")],
         seats=game.num_players(),
         actions=game.num_distinct_actions(),
         observation=rules.shape,
-        max_length=min(longest, _LONGEST) if longest > 0 else _LONGEST,
+        max_length=longest,
         endless=True,
         hidden=rules.is_hidden,
         mover=rules.mover,
         legal=rules.legal,
-        play=rules.play,
+        play=_play,
         result=rules.result,
         observe=rules.observe,
         move_text=rules.action_text,
@@ -103,6 +107,13 @@ def _load(name: str, options: dict[str, Any]) -> Any:
     return pyspiel.convert_to_turn_based(game) if at_once else game
 
 
+def _observer(game: Any, recalls: bool) -> Any:
+    """It fills in an array, which is several times as fast as making a list."""
+    from open_spiel.python import observation
+
+    return observation.make_observation(game, observation.INFO_STATE_OBS_TYPE if recalls else None)
+
+
 class _SpielRules:
     """OpenSpiel's states cannot be copied into bytes, so recent ones are kept, by their actions."""
 
@@ -112,15 +123,14 @@ class _SpielRules:
         kind = game.get_type()
         self._states = {b"": game.new_initial_state()}
         self.is_hidden = kind.information != kind.Information.PERFECT_INFORMATION
-        self._recalls = kind.provides_information_state_tensor and (
+        recalls = kind.provides_information_state_tensor and (
             not kind.provides_observation_tensor
             or (self.is_hidden and game.information_state_tensor_size() < MAX_OBSERVATION - 8)
         )
         shape = (
-            game.information_state_tensor_shape()
-            if self._recalls
-            else game.observation_tensor_shape()
+            game.information_state_tensor_shape() if recalls else game.observation_tensor_shape()
         )
+        self._observer = _observer(game, recalls)
         # A further plane, or a number for each seat, says whose view it is.
         self._size, self._is_board = math.prod(shape), len(shape) == 3
         self.shape = (
@@ -131,49 +141,42 @@ class _SpielRules:
     def __reduce__(self) -> tuple[Any, ...]:
         return _SpielRules, self._arguments
 
-    def mover(self, actions: Actions) -> int:
-        seat = self._state(actions.played).current_player()
+    def mover(self, record: State) -> int:
+        seat = self._state(record.played).current_player()
         return seat if seat >= 0 else CHANCE
 
-    def legal(self, actions: Actions, mask: Array) -> None:
-        for action in self._state(actions.played).legal_actions():
+    def legal(self, record: State, mask: Array) -> None:
+        for action in self._state(record.played).legal_actions():
             mask[action] = True
 
-    def odds(self, actions: Actions, probabilities: Array) -> None:
-        for outcome, chance in self._state(actions.played).chance_outcomes():
+    def odds(self, record: State, probabilities: Array) -> None:
+        for outcome, chance in self._state(record.played).chance_outcomes():
             probabilities[outcome] += chance
 
-    def play(self, actions: Actions, action: int) -> None:
-        actions.played += action.to_bytes(2)
-
-    def result(self, actions: Actions, scores: Array) -> bool:
-        state = self._state(actions.played)
+    def result(self, record: State, scores: Array) -> bool:
+        state = self._state(record.played)
         if (is_over := state.is_terminal()) or self._has_running_score:
             scores[:] = state.returns()
         return is_over
 
-    def observe(self, actions: Actions, seat: int, out: Array) -> None:
-        state, numbers = self._state(actions.played), out.reshape(-1)
-        tensor = (
-            state.information_state_tensor(seat)
-            if self._recalls
-            else state.observation_tensor(seat)
-        )
-        numbers[: self._size] = array("f", tensor)
+    def observe(self, record: State, seat: int, out: Array) -> None:
+        self._observer.set_from(self._state(record.played), seat)
+        numbers = out.ravel()
+        numbers[: self._size] = self._observer.tensor
         if self._is_board:
             numbers[self._size :] = seat
         else:
             numbers[self._size + seat] = 1
 
-    def action_text(self, actions: Actions, action: int) -> str:
+    def action_text(self, record: State, action: int) -> str:
         """One word, which its number follows if another action is called the same."""
-        state = self._state(actions.played)
+        state = self._state(record.played)
         words = {each: _word(state.action_to_string(each)) for each in state.legal_actions()}
         is_shared = sum(word.lower() == words[action].lower() for word in words.values()) > 1
         return f"{words[action]}#{action}" if is_shared or not words[action] else words[action]
 
-    def draw(self, actions: Actions, seat: int) -> str:
-        state, kind = self._state(actions.played), self.game.get_type()
+    def draw(self, record: State, seat: int) -> str:
+        state, kind = self._state(record.played), self.game.get_type()
         if not self.is_hidden or state.is_terminal():
             return str(state)
         if kind.provides_information_state_string:
@@ -188,7 +191,7 @@ class _SpielRules:
             known -= 2
         state = state.clone()
         for place in range(known, len(played), 2):
-            state.apply_action(int.from_bytes(played[place : place + 2]))
+            state.apply_action(255 * played[place] + played[place + 1] - 256)
         if len(states) > _MOST_STATES:
             self._states = states = {b"": states[b""]}
         states[played] = state

@@ -5,12 +5,10 @@ import operator
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from sparring.native import Array
 from sparring.native.interpreter import ELEMENTS, FAILED, call_python, calls
 from sparring.rules.authored import CHANGING, RULES, leaves_of
 from sparring.rules.game import Game, State
@@ -20,6 +18,7 @@ from sparring.rules.watchdog import Watch
 
 type Rule = Callable[..., Any]
 
+_MOST_ARRAYS = 4096
 _turn = threading.RLock()
 
 
@@ -63,19 +62,24 @@ class PythonRules:
             calls.functions = before
 
 
-@lru_cache(maxsize=4096)
-def _array_at(description: tuple[int, int, int]) -> Array:
-    """Only used while compiled code has just described it so."""
-    address, length, code = description
-    kind = np.dtype(ELEMENTS[code])
-    return np.frombuffer((ctypes.c_char * (length * kind.itemsize)).from_address(address), kind)
+class _Arguments(dict[Any, Any]):
+    """What compiled code gives, as a rule takes it. A lookup is quicker than a call."""
+
+    def __missing__(self, given: Any) -> Any:
+        if type(given) is int:
+            return self.setdefault(given, given) if given < _MOST_ARRAYS // 2 else given
+        address, length, code = given
+        kind = np.dtype(ELEMENTS[code])
+        memory = (ctypes.c_char * (length * kind.itemsize)).from_address(address)
+        if kind == np.int64:  # a move, which the rule may keep
+            return np.frombuffer(memory, kind).copy()
+        if len(self) > _MOST_ARRAYS:
+            self.clear()
+        # It is only found again when compiled code has an array just there.
+        return self.setdefault(given, np.frombuffer(memory, kind))
 
 
-def _argument(given: Any) -> Any:
-    if type(given) is int:
-        return given
-    array = _array_at(given)
-    return array.copy() if ELEMENTS[given[2]] == "int64" else array  # a move, which may be kept
+_argument = _Arguments().__getitem__
 
 
 def _shaping(observe: Rule, game: Game) -> Rule:
@@ -108,7 +112,7 @@ def _caller(name: str, rule: Any, view: View, alarms: list[Exception]) -> Callab
 
 def _as_seat(seat: Any) -> int:
     """Beyond 64 bits, compiled code could not take it."""
-    return max(-100, min(operator.index(seat + 0), 100))
+    return operator.index(seat + 0) if -100 < seat < 100 else 100
 
 
 _CALLERS = [each for each in _caller.__code__.co_consts if hasattr(each, "co_name")]

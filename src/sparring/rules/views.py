@@ -3,6 +3,7 @@
 import inspect
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -98,9 +99,6 @@ class WideState:
         else:
             fields[name] = type(held)(value)
 
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"the state has no field {name!r}")
-
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
 
@@ -114,15 +112,14 @@ class WideView(View):
         super().__init__(dtype.itemsize)
         self._dtype, self.__digested__ = dtype, str(dtype)
         kinds = {name: dtype[name].base for name in dtype.names or ()}
-        self._wide = {name: np.int64 if _is_narrow(kind) else kind for name, kind in kinds.items()}
+        self._widening = [(name, _widening(dtype[name])) for name in kinds]
         self._narrow = [name for name, kind in kinds.items() if _is_narrow(kind)]
 
     def load(self, data: bytes) -> WideState:
-        record, state = np.ndarray((), self._dtype, data), WideState()
-        fields = vars(state)
-        for name, kind in self._wide.items():
-            field = record[name].astype(kind)
-            fields[name] = field if field.ndim else field[()]
+        values, state = np.frombuffer(data, self._dtype).item(), WideState()
+        fields = state.__dict__
+        for (name, widen), value in zip(self._widening, values, strict=True):
+            fields[name] = widen(value)
         return state
 
     def dump(self, state: WideState) -> bytes:
@@ -144,6 +141,14 @@ def overflow_text(name: str, kind: np.dtype[Any], values: Array) -> str | None:
             f"{limits.min} to {limits.max}. Give it a wider type"
         )
     return None
+
+
+def _widening(kind: np.dtype[Any]) -> Callable[[Any], Any]:
+    """From what `item` gives of such a field."""
+    wide = np.dtype(np.int64) if _is_narrow(kind.base) else kind.base
+    if kind.shape or kind.names:
+        return partial(np.array, dtype=wide)
+    return {"S": bytes, "U": str}.get(kind.kind, wide.type)
 
 
 def _is_narrow(kind: np.dtype[Any]) -> bool:

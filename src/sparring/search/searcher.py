@@ -139,8 +139,8 @@ def tuning_for(
 ) -> Tuning:
     """For a search of so many simulations, with a network of that range which may judge those."""
     typical = survey(rules)
-    # Looking ahead costs a step for every move, and pays where games are short and narrow.
-    tuning = Tuning(lookahead=typical.length * typical.branching < 250)
+    # Looking ahead costs a step for every move, and pays in short, narrow, compiled games.
+    tuning = Tuning(lookahead=typical.length * typical.branching < 250 and not rules.is_slow)
     results = results if results.is_points else typical.results
     tuning = tuning._replace(results=results, cut_short=cut_short_result(rules, results))
     if results.is_points:

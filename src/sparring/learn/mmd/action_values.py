@@ -32,9 +32,9 @@ class Sampling(NamedTuple):
 
 
 class Experience(NamedTuple):
-    # One for each view: `state`, `mover`, `legal`, `log_policy`, the sums of `quota` and `weight`,
-    # and the means of `advantages` [actions] and of `values` [seats] from the mover on. Those two
-    # are on the networks' scale.
+    # One for each view: `state`, `observation`, `mover`, `legal`, `log_policy`, the sums of `quota`
+    # and `weight`, and the means of `advantages` [actions] and of `values` [seats] from the mover
+    # on. Those two are on the networks' scale.
     decisions: Batch
     endings: Batch  # `scores`, `quota` and `cut_short`
     work: int  # in nodes
@@ -57,7 +57,9 @@ def gather_experience(
         children = nodes
     dealt = sum(nodes.quota[nodes.mover == DEAL].sum() for nodes in levels)
     work = sum(map(len, levels)) + int(dealt) // _DEALS_A_NODE
-    return Experience(merged_views(decisions), Batch.cat(endings), work)
+    if rows := merged_views(decisions):
+        rows.observation = rules.observe(rows.state, rows.mover)
+    return Experience(rows, Batch.cat(endings), work)
 
 
 def merged_views(decisions: list[Batch]) -> Batch:

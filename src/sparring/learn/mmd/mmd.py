@@ -130,7 +130,6 @@ class Mmd(GameLearner[MmdSettings]):
     def _learn(self, experience: Experience) -> list[tuple[float, float]]:
         if not (rows := experience.decisions):
             return []
-        rows.observation = self.rules.observe(rows.state, rows.mover)
         rows.target = self._next_logits(rows, self._spread(experience.endings))
         importance = rows.quota**_VISITS_POWER
         rows.importance = (importance / importance.mean()).astype(np.float32)

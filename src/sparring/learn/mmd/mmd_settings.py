@@ -14,6 +14,7 @@ from sparring.rules.game_tree import is_walkable
 from sparring.rules.survey import survey
 
 _NODES, _BATCH_BYTES = 32_768, 64 << 20
+_FEWEST_GAMES = 192  # in a batch
 
 
 class MmdSettings(GameSettings):
@@ -37,11 +38,14 @@ class MmdSettings(GameSettings):
         cls, game: Game, threads: int, budget: Budget, gpu: bool, network: str
     ) -> dict[str, Any]:
         work = budget.core_minutes(threads, gpu)
-        nodes = budget.moves if budget.iterations else rules_of(game).affordable(_NODES)
+        rules = rules_of(game)
+        # Each ply of a tree has a cost of its own, which too few games would not repay.
+        fewest = min(int(_FEWEST_GAMES * survey(rules).length), _NODES)
+        nodes = budget.moves if budget.iterations else max(rules.affordable(_NODES), fewest)
         nodes = min(nodes, _BATCH_BYTES // _node_bytes(game))
         # What they cost adds up over a game, and the more turns a seat has, the less one matters.
-        turns = max(2.0, survey(rules_of(game)).length / game.seats - 1)
-        is_small = is_walkable(rules_of(game), _NODES)  # so that a step has no noise
+        turns = max(2.0, survey(rules).length / game.seats - 1)
+        is_small = is_walkable(rules, _NODES)  # so that a step has no noise
         return {
             "features": 0,
             "width": 64 if work <= 4 else 128 if work <= 40 else 256,

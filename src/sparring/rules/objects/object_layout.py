@@ -17,8 +17,8 @@ from sparring.rules.objects.encoding import Codec, unpack
 from sparring.rules.objects.kinds import attribute_reader, blank, set_attributes
 from sparring.rules.views import View
 
-SPILL, LEAST_ROOM = "_spill", 10
-_WHOLE, _ELSEWHERE, _COMPRESSED = b"\1", b"\2", b"\3"  # the last byte before a field's padding
+SPILL, LEAST_ROOM = "_spill", 8
+_ELSEWHERE = _COMPRESSED = 2**32 - 1  # in place of the length that comes before a field's bytes
 _MOST_EXPANSION = 1000
 _ROWS: dict[type, Callable[[list[Any]], Any]] = {
     list: list,
@@ -53,9 +53,10 @@ class ObjectLayout(View):
         self.__digested__ = kind, make
         self._rooms = [field.room for field in fields for _ in range(field.rows or 1)]
         self._spill, self._names = spill, {field.name for field in fields}
-        codes = "".join(f"{room}s" for room in (*self._rooms, spill)) + "?" * len(flags)
+        codes = "<" + "".join(f"I{room}s" for room in (*self._rooms, spill)) + "?" * len(flags)
         self._struct, self._read = struct.Struct(codes), attribute_reader(kind)
         self._codecs = _Codecs(constants)
+        self._blank = bytes(self._struct.size)
         super().__init__(self._struct.size)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -69,8 +70,8 @@ class ObjectLayout(View):
     @property
     def record(self) -> list[tuple[Any, ...]]:
         """As a `Game.state`."""
-        shapes = [(f.name, (f.rows, f.room) if f.rows else (f.room,)) for f in self.fields]
-        held = [(name, np.uint8, shape) for name, shape in (*shapes, (SPILL, (self._spill,)))]
+        shapes = [(f.name, (f.rows, 4 + f.room) if f.rows else (4 + f.room,)) for f in self.fields]
+        held = [(name, np.uint8, shape) for name, shape in (*shapes, (SPILL, (4 + self._spill,)))]
         return held + [(name, np.int8) for name in self._flags]
 
     @property
@@ -80,20 +81,21 @@ class ObjectLayout(View):
     def values(self, data: bytes) -> dict[str, Any]:
         """By attribute. Before the game is set up there are none."""
         data = data[: self.size]
-        return dict(self._read(self.load(data))) if any(data) else {}
+        return dict(self._read(self.load(data))) if data != self._blank else {}
 
     def load(self, data: bytes) -> Any:
-        if not data.rstrip(b"\0"):
+        if data == self._blank:
             return self._make()
-        codec, state, blobs = self._codecs.codec, blank(self.kind), self._struct.unpack(data)
-        spilled = self._read_spill(blobs[len(self._rooms)].rstrip(b"\0"))
+        codec, state, held = self._codecs.codec, blank(self.kind), self._struct.unpack(data)
+        spilled = _read_spill(*held[2 * len(self._rooms) :][:2])
         codec.begin(state)
         place, attributes = 0, {}
         for name, _, rows, container in self.fields:
             parts = []
-            for blob in blobs[place : place + (rows or 1)]:
-                if blob := blob.rstrip(b"\0"):
-                    payload = blob[:-1] if blob[-1:] == _WHOLE else spilled.pop(place)
+            for _ in range(rows or 1):
+                if length := held[2 * place]:
+                    is_here = length != _ELSEWHERE
+                    payload = held[2 * place + 1][:length] if is_here else spilled.pop(place)
                     parts.append(codec.build(unpack(payload)))
                 place += 1
             if parts:
@@ -105,15 +107,15 @@ class ObjectLayout(View):
 
     def dump(self, state: Any) -> bytes:
         payloads, spilled = self.payloads(state)
-        blobs = []
-        for place, (payload, room) in enumerate(zip(payloads, self._rooms, strict=True)):
-            if len(payload) < room:
-                blobs.append(payload and payload + _WHOLE)
+        held: list[int | bytes] = []
+        for place, payload in enumerate(payloads):
+            if len(payload) <= self._rooms[place]:
+                held += len(payload), payload
             else:
                 spilled[place] = payload
-                blobs.append(hashlib.blake2b(payload, digest_size=8).digest() + _ELSEWHERE)
-        flags = [bool(getattr(state, name)) for name in self._flags.values()]
-        return self._struct.pack(*blobs, self._write_spill(spilled) if spilled else b"", *flags)
+                held += _ELSEWHERE, hashlib.blake2b(payload, digest_size=LEAST_ROOM).digest()
+        held += self._write_spill(spilled) if spilled else (0, b"")
+        return self._struct.pack(*held, *[getattr(state, name) for name in self._flags.values()])
 
     def payloads(self, state: Any) -> tuple[list[bytes], dict[str | int, bytes]]:
         """For each field or row of one; and by name, for the attributes that have no field."""
@@ -130,21 +132,22 @@ class ObjectLayout(View):
         others = sorted(attributes.keys() - self._names)
         return payloads, {name: pack(flatten(attributes[name])) for name in others}
 
-    def _write_spill(self, spilled: dict[str | int, bytes]) -> bytes:
+    def _write_spill(self, spilled: dict[str | int, bytes]) -> tuple[int, bytes]:
         packed = self._codecs.codec.pack(spilled)
-        if len(packed) < self._spill:
-            return packed + _WHOLE
-        if len(compressed := zlib.compress(packed)) < self._spill:
-            return compressed + _COMPRESSED
+        if len(packed) <= self._spill:
+            return len(packed), packed
+        if len(compressed := zlib.compress(packed)) <= self._spill:
+            return _COMPRESSED, compressed
         raise OverflowError(
             f"the state has grown far larger than in random games. Give {self.kind.__name__} "
             f"a class attribute `max_bytes = {1 << (4 * len(packed)).bit_length()}`"
         )
 
-    def _read_spill(self, blob: bytes) -> dict[str | int, bytes]:
-        if blob[-1:] == _COMPRESSED:
-            return unpack(zlib.decompressobj().decompress(blob[:-1], _MOST_EXPANSION * len(blob)))
-        return unpack(blob[:-1]) if blob else {}
+
+def _read_spill(length: int, blob: bytes) -> dict[str | int, bytes]:
+    if length == _COMPRESSED:
+        return unpack(zlib.decompressobj().decompress(blob, _MOST_EXPANSION * len(blob)))
+    return unpack(blob[:length]) if length else {}
 
 
 class _Codecs(threading.local):
