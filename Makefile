@@ -25,7 +25,7 @@ install: .venv/.installed
 	touch $@
 
 # `make bench GROUP=search` measures one group of docs/performance.md.
-GROUPS := strength long-run games big-games cards negotiation armada dialogue self-play playouts \
+GROUPS := strength long-run games big-games cards uncompiled negotiation armada dialogue self-play playouts \
 	search serving crashes cluster interfaces data own-network gymnasium
 strength = connect_four.py $(DATA)/connect-four --minutes 1 + connect_four.py $(DATA)/connect-four
 long-run = connect_four.py $(DATA)/connect-four --minutes 1 5 --seeds 0 \
@@ -36,6 +36,7 @@ big-games = engines.py go --minutes 10 + engines.py go --minutes 30 \
 	+ engines.py chess --minutes 30 + engines.py 2048 --minutes 10
 cards = cards.py solve + cards.py network leduc-poker + cards.py network liars-dice --minutes 10 \
 	+ cards.py hearts --minutes 10
+uncompiled = uncompiled.py workers $(GAMES) + uncompiled.py search + uncompiled.py table
 negotiation = negotiation.py
 armada = armada_figures.py commands + armada_figures.py agent + armada_figures.py lifetime
 dialogue = dialogue_figures.py $(DATA)/dialogue/dealornodeal train play sorting reading

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from drafts import Bet, Card, Heap, Kuhn, heap, kuhn
+from drafts import Bet, Card, Heap, Kuhn, heap, kuhn, take
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -197,3 +197,29 @@ def test_another_process_reads_the_same_states_which_are_no_pickles():
     assert (there.game is not game, str(there)) == (True, str(position))
     with pytest.raises(ValueError, match=r"opcode|pickle"):
         list(pickletools.genops(position.state.tobytes()))
+
+
+class Token:
+    def __init__(self):
+        self.owner, self.notes = None, []
+
+
+TOKENS = [Token(), Token()]
+
+
+def test_a_global_instance_is_copied_if_it_is_assigned_to_and_may_not_change_otherwise():
+    def start(state):
+        state.tokens = list(TOKENS)
+
+    def claim(state, action):
+        state.tokens[0].owner = state.seat
+        take(state, action)
+
+    def scribble(state, action):
+        state.tokens[0].notes.append(1)
+        take(state, action)
+
+    assert Position.read(heap(start=start, play=claim), "one").plain().tokens[0].owner == 0
+    assert TOKENS[0].owner is None
+    with pytest.raises(SparringError, match="change a Token that a global holds"):
+        heap(start=start, play=scribble)

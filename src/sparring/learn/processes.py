@@ -36,11 +36,11 @@ class ProcessPool(WorkerPool):
     """A thread here waits on each job under way."""
 
     in_process = False
-    kind = "worker processes"
 
     def __init__(self, size: int, game: Game) -> None:
         packed = pack_game(game)
         super().__init__(size)
+        self.kind = "worker process" if size == 1 else "worker processes"
         self._game, self._idle = game, SimpleQueue[_Process]()
         self._processes = [_Process(game.name, size) for _ in range(size)]
         for process in self._processes:

@@ -118,9 +118,14 @@ def _with_objects(game: Fields, in_play: bool, actions: list[Any]) -> Fields:
     trial = boxing.trial_layout(game, type(made[0]), make, actions)
 
     def measure() -> boxing.Room:
+        before = list(map(digest, shared := boxing.shared_instances(trial)))
         games = _sample(Game(**boxed(_for_sampling(game), trial)))
-        held = [[words.tobytes()[: trial.size] for words in states[in_start:]] for states in games]
-        return boxing.room_needed(game, trial, [list(map(trial.load, each)) for each in held])
+        for instance, held in zip(shared, before, strict=True):
+            if digest(instance) != held:
+                cause = f"the rules change a {type(instance).__name__} that a global holds"
+                raise _refusal(game, f"{cause}, and so all games share. Make it in `start`")
+        kept = [[words.tobytes()[: trial.size] for words in states[in_start:]] for states in games]
+        return boxing.room_needed(game, trial, [list(map(trial.load, each)) for each in kept])
 
     return boxed(game, trial.with_fields(*_remembered(game, measure, make)))
 

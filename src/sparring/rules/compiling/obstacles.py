@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from enum import EnumType
 from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numba.core.registry import cpu_target
@@ -18,11 +18,12 @@ from sparring.rules.compiled import Rules
 from sparring.rules.compiling import remedies
 from sparring.rules.compiling.constants import frozen, is_numbered
 from sparring.rules.compiling.jitting import compiled_form, find_unsafe
-from sparring.rules.compiling.rewriting import CONSUMERS, Line
+from sparring.rules.compiling.rewriting import Line, is_consumer
 from sparring.rules.compiling.sources import UNKNOWN, Scope, syntax_of
 from sparring.rules.compiling.trials import flag_arrays, refusal_of
 from sparring.rules.game import Game
 from sparring.rules.luck.stand_ins import Draw
+from sparring.rules.objects.boxing import Values
 from sparring.rules.reach import Reach
 
 _MOST_TRIALS = 8  # of one rule
@@ -50,24 +51,23 @@ def find_obstacles(rules: Rules) -> list[Obstacle]:
     return sorted(set(found))
 
 
-def _at(thing: Any, text: str) -> Obstacle:
+def _at(thing: Any, text: str, likely_file: str = "the rules") -> Obstacle:
     """At the line that defines a function or a class."""
     if code := getattr(thing, "__code__", None):
         return Obstacle(code.co_filename, code.co_firstlineno, text)
     functions = Reach([thing]).functions
     files = (f.__code__.co_filename for f in functions if f.__code__.co_filename[0] != "<")
-    return Obstacle(next(files, "the rules"), getattr(thing, "__firstlineno__", 1), text)
+    return Obstacle(next(files, likely_file), getattr(thing, "__firstlineno__", 1), text)
 
 
 def _of_state(game: Game) -> Iterator[Obstacle]:
     file = _at(game.declared_rule("play"), "").file
-    if game.layout:
-        line = getattr(game.layout.kind, "__firstlineno__", 1)
-        is_theirs = not game.layout.kind.__module__.startswith("sparring.")
-        file = _at(game.layout.kind, "").file if is_theirs else file
-        file = _at(game.declared_rule("play"), "").file if file == "the rules" else file
-        text = remedies.for_objects([field.name for field in game.layout.fields])
-        yield Obstacle(file, line if is_theirs else _line_with(file, r"\bstate\s*="), text)
+    if layout := game.layout:
+        text = remedies.for_objects([field.name for field in layout.fields])
+        if layout.kind is Values:
+            yield Obstacle(file, _line_with(file, r"\bstate\s*="), text)
+        else:
+            yield _at(layout.kind, text, file)
     for name in flag_arrays(game):
         line = _line_with(file, rf"""["']{re.escape(name)}["']""")
         yield Obstacle(file, line, f"the field {name!r} is an array of bool. Make it np.int8.")
@@ -107,22 +107,18 @@ def _of_function(function: FunctionType, has_objects: bool) -> Iterator[Obstacle
     if not (tree := syntax_of(function)):
         return
     scope = Scope(function, tree)
-    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
-    consumed = [
-        call.args[0]
-        for call in calls
-        if call.args
-        and not call.keywords
-        and any(scope.value_of(call.func) is c for c in CONSUMERS)
-    ]
+    consumed = [node.args[0] for node in ast.walk(tree) if _consumes_a_generator(node, scope)]
     for node in ast.walk(tree):
-        text = (
-            None
-            if node in consumed and isinstance(node, ast.GeneratorExp)
-            else _fault(node, scope, has_objects)
-        )
-        if text:
+        if node not in consumed and (text := _fault(node, scope, has_objects)):
             yield Obstacle(function.__code__.co_filename, getattr(node, "lineno", 1), text)
+
+
+def _consumes_a_generator(node: ast.AST, scope: Scope) -> TypeGuard[ast.Call]:
+    """In a way that is rewritten."""
+    match node:
+        case ast.Call(callee, [ast.GeneratorExp(), *_], []):
+            return is_consumer(scope.value_of(callee))
+    return False
 
 
 def _fault(node: ast.AST, scope: Scope, has_objects: bool) -> str | None:
@@ -154,7 +150,7 @@ def _is_container(value: Any) -> bool:
 def _of_call(callee: Any, name: str, has_keywords: bool) -> str | None:
     if callee is min or callee is max:
         return remedies.KEY.format(name=name) if has_keywords else None
-    if callee is UNKNOWN or isinstance(callee, EnumType) or any(callee is c for c in CONSUMERS):
+    if callee is UNKNOWN or isinstance(callee, EnumType) or is_consumer(callee):
         return None
     if isinstance(callee, Draw):
         return None if callee.compiled_form else remedies.DRAW.format(name=name)

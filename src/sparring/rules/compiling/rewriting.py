@@ -25,7 +25,7 @@ _LOOPS = {
     sum: "_total = OTHER\nfor _ in LOOP:\n _total = _total + ITEM\nreturn _total",
     next: "for _ in LOOP:\n return ITEM\nreturn OTHER",
 }
-CONSUMERS: tuple[Any, ...] = (*_LOOPS, min, max, sorted, list)  # of generators that are rewritten
+_CONSUMERS: tuple[Any, ...] = (*_LOOPS, min, max, sorted, list)  # of generators that are rewritten
 
 
 def _look_up(keys: Any, values: Any, key: Any) -> Any:
@@ -67,7 +67,7 @@ def _may_need_it(function: FunctionType) -> bool:
     values = [binding.value for binding in bindings_of(function)]
     modules = [vars(value) for value in values if isinstance(value, ModuleType)]
     values += [module[name] for module in modules for name in names & module.keys()]
-    mentioned = names & {"value", *(consumer.__name__ for consumer in CONSUMERS)}
+    mentioned = names & {"value", *(consumer.__name__ for consumer in _CONSUMERS)}
     return bool(mentioned) or any(isinstance(value, dict | EnumType) for value in values)
 
 
@@ -77,7 +77,7 @@ class _Rewriter(ast.NodeTransformer):
         self.loops: list[ast.FunctionDef] = []
 
     def visit(self, node: Any) -> Any:
-        if is_skippable(node) and any(node.lineno <= n <= node.end_lineno for n in self._skipped):
+        if _is_skippable(node) and any(node.lineno <= n <= node.end_lineno for n in self._skipped):
             return ast.copy_location(ast.Pass(), node)
         new = self._of_constants(node) or self.generic_visit(node)
         if isinstance(new, ast.Call) and new is node:
@@ -121,7 +121,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def _of_generator(self, call: ast.Call) -> ast.expr | None:
         consumer = self.scope.value_of(call.func)
-        if call.keywords or not call.args or not any(consumer is each for each in CONSUMERS):
+        if call.keywords or not call.args or not is_consumer(consumer):
             return None
         generator, *others = call.args
         if consumer in (any, all) and not isinstance(generator, ast.GeneratorExp):
@@ -179,7 +179,11 @@ class _Filler(ast.NodeTransformer):
         return ast.copy_location(inner, node)
 
 
-def is_skippable(node: Any) -> bool:
+def is_consumer(value: Any) -> bool:
+    return any(value is each for each in _CONSUMERS)
+
+
+def _is_skippable(node: Any) -> bool:
     """Whether it is a statement that no later one needs in order to compile."""
     if isinstance(node, ast.Assign):
         return not any(map(names_bound_in, node.targets))

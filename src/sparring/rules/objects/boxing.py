@@ -1,16 +1,18 @@
 """A game whose state is an object, as one whose state is a record of bytes."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from enum import Enum
 from functools import partial
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from sparring.rules.authored import is_template
-from sparring.rules.luck.stand_ins import libraries
+from sparring.rules.luck.stand_ins import Library, libraries
 from sparring.rules.objects.encoding import vocabulary
 from sparring.rules.objects.kinds import attribute_reader
 from sparring.rules.objects.object_layout import LEAST_ROOM, SPILL, Field, ObjectLayout
@@ -31,7 +33,7 @@ _SLACK, _LEAST_SPILL, _MOST_GROWTH = 1.25, 256, 8192
 MAX_BYTES = 1 << 20
 
 
-class Values:
+class Values(MutableMapping[str, Any]):
     """A state declared as a dict of first values. They are its attributes and its items."""
 
     def __init__(self, first: Mapping[str, Any]) -> None:
@@ -43,6 +45,15 @@ class Values:
 
     def __setitem__(self, name: str, value: Any) -> None:
         vars(self)[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        del vars(self)[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(vars(self))
+
+    def __len__(self) -> int:
+        return len(vars(self))
 
 
 def state_maker(state: Any, initial: Mapping[str, Any]) -> Callable[[], Any]:
@@ -71,6 +82,12 @@ def trial_layout(
     trial = ObjectLayout(kind, make, constants, [], max(_TRIAL_BYTES, _declared_bytes(kind)), {})
     trial.is_trusting = True
     return trial
+
+
+def shared_instances(layout: ObjectLayout) -> list[Any]:
+    """The constants that a rule could change, but must not."""
+    others = type | Enum | FunctionType | Library
+    return [each for each in layout.constants if not isinstance(each, others)]
 
 
 def room_needed(game: Fields, trial: ObjectLayout, games: Sequence[Sequence[Any]]) -> Room:

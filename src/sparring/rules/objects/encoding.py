@@ -5,6 +5,7 @@ token: bytes that stand for something that never changes. Decoding runs no code 
 choose: it can only make the kinds, and name the constants, that the game's own rules reach.
 """
 
+import dis
 import inspect
 import sys
 from collections import defaultdict
@@ -26,14 +27,15 @@ _MOST_TOKENS = 100_000  # that are remembered
 
 def vocabulary(roots: Iterable[Any]) -> list[Any]:
     """The classes that a state may hold instances of, and what it may only refer to."""
-    found = Reach(roots).values
+    reach = Reach(roots)
+    found, assigned = reach.values, _assigned_attributes(reach.functions)
     # A library's objects hold others of its classes, which the rules never name.
     homes = (sys.modules.get(each.__module__) if isinstance(each, type) else each for each in found)
     modules = [each for each in homes if isinstance(each, ModuleType) and _is_third_party(each)]
     found += [
         each for module in modules for each in vars(module).values() if isinstance(each, type)
     ]
-    kept = (each for each in (SimpleNamespace, *found) if _is_constant(each))
+    kept = (each for each in (SimpleNamespace, *found) if _is_constant(each, assigned))
     return list({id(each): each for each in kept}.values())
 
 
@@ -43,12 +45,21 @@ def _is_third_party(module: ModuleType) -> bool:
     )
 
 
-def _is_constant(value: Any) -> bool:
-    """Whether it equals only itself, so that a copy would be something else."""
+def _assigned_attributes(functions: Iterable[FunctionType]) -> set[str]:
+    """Once their object has been made."""
+    later = (each for each in functions if each.__name__ not in ("__init__", "__post_init__"))
+    steps = (step for function in later for step in dis.get_instructions(function))
+    return {step.argval for step in steps if step.opname == "STORE_ATTR"}
+
+
+def _is_constant(value: Any, assigned: set[str]) -> bool:
+    """Whether it equals only itself, so that a copy would be something else, and never changes."""
     if isinstance(value, Enum | type | FunctionType) or type(value) is object:
         return True
     is_theirs = not is_library(type(value)) and not type(value).__module__.startswith("sparring.")
-    return is_theirs and inspect.getattr_static(value, "__hash__") is object.__hash__
+    if not is_theirs or any(name in assigned for name in getattr(value, "__dict__", ())):
+        return False
+    return inspect.getattr_static(value, "__hash__") is object.__hash__
 
 
 def _big_integer(number: int) -> msgpack.ExtType:

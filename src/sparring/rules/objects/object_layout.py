@@ -49,6 +49,7 @@ class ObjectLayout(View):
     ) -> None:
         """`flags` names further fields, each of which says whether an attribute is true."""
         self.kind, self.fields, self._make, self._flags = kind, fields, make, flags
+        self.constants = constants
         self._arguments = kind, make, constants, fields, spill, flags
         self.__digested__ = kind, make
         self._rooms = [field.room for field in fields for _ in range(field.rows or 1)]
