@@ -158,7 +158,7 @@ def outcome_of(name: str, folder: Path) -> str:
         learner = Run(folder / name).record().settings["learner"]
         return f"{learner}: {json.loads(done.stdout)['positions']:,} positions"
     kind = "refused" if done.returncode == 2 and "Traceback" not in done.stderr else "CRASHED"
-    return f"{kind}: {' '.join(done.stderr.split())[-300:]}"
+    return f"{kind}: {' '.join(done.stderr.rpartition('Error: ')[2].split())[-300:]}"
 
 
 def report_table(games: list[str], folder: Path) -> None:

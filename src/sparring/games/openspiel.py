@@ -15,7 +15,7 @@ from sparring.rules.plain import bytes_of
 
 PREFIX = "openspiel:"
 _LONGEST = 2000  # plies, after which a game is cut short
-_MOST_STATES = 50_000  # of OpenSpiel's, that are kept
+_KEPT_NUMBERS = 10_000_000  # that the states which are kept may have in their observations
 
 
 def _play(record: State, action: int) -> None:
@@ -192,7 +192,7 @@ class _SpielRules:
         state = state.clone()
         for place in range(known, len(played), 2):
             state.apply_action(255 * played[place] + played[place + 1] - 256)
-        if len(states) > _MOST_STATES:
+        if len(states) > _KEPT_NUMBERS / (self._size + 100):
             self._states = states = {b"": states[b""]}
         states[played] = state
         return state

@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -52,12 +52,14 @@ def compile_game(game: Game) -> MachineCode:
         code = _compile_with(game, python)
     except RulesError:  # each compiles alone, but gives what the engine cannot take
         return _compile_with(game, leaves)
-    functions = Reach(map(inspect.unwrap, leaves.values())).functions
-    if all(
-        syntax_of(each) for each in functions if each.__code__.co_filename[0] != "<"
-    ):  # or with their source, more might compile
+    if _has_all_sources(leaves.values()):  # or with them, more might compile
         _write_note(note, python)
     return code
+
+
+def _has_all_sources(rules: Iterable[Any]) -> bool:
+    functions = Reach(map(inspect.unwrap, rules)).functions
+    return all(syntax_of(each) for each in functions if each.__code__.co_filename[0] != "<")
 
 
 def _write_note(note: Path, python: Collection[str]) -> None:

@@ -93,10 +93,8 @@ class _Rewriter(ast.NodeTransformer):
             case ast.Call(ast.Attribute(owner, "get"), given, []) if table := self._table(owner):
                 return self._call(_get, *table, *map(self.visit, given))
             case ast.Call(ast.Attribute(owner, method), [], []) if table := self._table(owner):
-                keys, values = table
-                return {"keys": keys, "values": values, "items": self._call(zip, *table)}.get(
-                    method
-                )
+                views = {"keys": table[0], "values": table[1], "items": self._call(zip, *table)}
+                return views.get(method)
             case ast.Call(kind, [number], []) if is_numbered(meaning(kind)):
                 members = self._constant(tuple(meaning(kind)))
                 return self._call(_look_up, members, members, self.visit(number))
