@@ -191,6 +191,8 @@ class Taking(Enum):
     [
         lambda action: action + 1,
         lambda action: action.value,
+        lambda action: 1 + (action in {Taking.TWO_STONES}),
+        lambda action: {0: 1, 1: 2}[action],
         lambda action: 2 if action == Taking.TWO_STONES else 1,
         lambda action: 2 if action is Taking.TWO_STONES else 1,
     ],

@@ -30,7 +30,11 @@ class Deck(list):
     pass
 
 
-CONSTANTS = [Pair, Slotted, Deck, Card, Bet, *Bet]
+class Plain:
+    pass
+
+
+CONSTANTS = [Plain, Pair, Slotted, Deck, Card, Bet, *Bet]
 atoms = st.none() | st.booleans() | st.integers() | st.text(max_size=3) | st.binary(max_size=3)
 atoms |= st.floats(allow_nan=False) | st.sampled_from(
     [*Bet, Fraction(1, 3), range(2, 9), np.int8(3)]
@@ -76,6 +80,18 @@ def test_what_is_shared_stays_shared_even_in_a_cycle():
     assert (first[0].tolist(), defaults["new"], queue.maxlen) == ([[0, 1, 2], [3, 4, 5]], [7], 1)
 
 
+def test_a_set_of_instances_encodes_alike_wherever_they_lie_in_memory():
+    def cards(order):
+        made = {rank: Plain() for rank in order}
+        for rank, card in made.items():
+            card.rank, card.hand = rank, None
+        hand = set(made.values())
+        made[0].hand = hand
+        return hand
+
+    assert encoded(cards(range(20))) == encoded(cards(range(19, -1, -1)))
+
+
 def test_a_class_with_its_own_luck_is_solved_to_the_known_value(tmp_path):
     solved = solve(kuhn(), tmp_path, quiet=True)
     assert solved.evaluation["value"] == pytest.approx(-1 / 18, abs=1e-3)
@@ -101,6 +117,7 @@ def test_search_and_perft_take_objects():
         {"state": Heap, "initial": {"stones": 6}},
         {"state": Heap(6)},
         {"state": lambda: Heap(6)},
+        {"state": lambda: {"stones": 6, "taken": {0: [], 1: []}, "seat": 0}},
         {"state": {"stones": 6, "taken": {0: [], 1: []}, "seat": 0}},
     ],
 )

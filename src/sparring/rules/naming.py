@@ -14,11 +14,14 @@ from sparring.rules.reach import Reach
 
 type Rule = Callable[..., Any]
 
+_COLLECTIONS = (tuple, list, set, frozenset, dict)
+
 
 class NamedAction(int):
     """An action's number, which also equals its name or its member, so either test is right."""
 
     label: str | Enum
+    is_keyed_by_label = False  # in a set or a dict, it can be found as only one of the two
 
     def __eq__(self, other: object) -> bool:
         return other == self.label if isinstance(other, str | Enum) else int(self) == other
@@ -26,7 +29,8 @@ class NamedAction(int):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
-    __hash__ = int.__hash__
+    def __hash__(self) -> int:
+        return hash(self.label if self.is_keyed_by_label else int(self))
 
     @property
     def name(self) -> str:
@@ -72,10 +76,11 @@ def named_fields(game: Mapping[str, Any]) -> tuple[dict[str, Any], list[NamedAct
     texts = [_text_of(label) for label in labels]
     _require_distinct(texts, labels, game["actions"])
     actions = [NamedAction(number) for number in range(len(labels))]
-    for action, label in zip(actions, labels, strict=True):
-        action.label = label
-    numbers = {label: number for number, label in enumerate(labels)}
     code = _code_of(game["play"])
+    is_keyed_by_label = _names_any(game["play"], labels)
+    for action, label in zip(actions, labels, strict=True):
+        action.label, action.is_keyed_by_label = label, is_keyed_by_label
+    numbers = {label: number for number, label in enumerate(labels)}
     are_members = isinstance(labels[0], int) or _tests_identity(code, labels)
     fields = {
         "actions": len(labels),
@@ -83,7 +88,7 @@ def named_fields(game: Mapping[str, Any]) -> tuple[dict[str, Any], list[NamedAct
     }
     if not getattr(game["hidden"], "simultaneous", False):  # whose `play` takes an array
         fields["play"] = _giving(game["play"], labels if are_members else actions)
-    if _mentions(_code_of(game["legal"]), labels) and not isinstance(labels[0], int):
+    if _names_any(game["legal"], labels) and not isinstance(labels[0], int):
         fields["legal"] = _masking(game["legal"], numbers)
     for name in fields.keys() & {"play", "legal"}:
         compiled = game[name] if _means_the_same_compiled(game[name], labels) else None
@@ -122,17 +127,14 @@ def _code_of(rule: Rule) -> list[CodeType]:
     return codes
 
 
-def _mentions(codes: list[CodeType], labels: list[Any]) -> bool:
-    """Whether the code may name an action, and not only count them."""
-    return isinstance(labels[0], Enum) or _has_text(codes, labels)
-
-
-def _has_text(codes: list[CodeType], labels: list[Any]) -> bool:
-    constants = [constant for code in codes for constant in code.co_consts]
-    constants += [
-        item for each in constants if isinstance(each, tuple | frozenset) for item in each
-    ]
-    return any(isinstance(each, str) and each in labels for each in constants)
+def _names_any(rule: Rule, labels: list[Any]) -> bool:
+    """Whether its code or its constants name an action, and do not only count them."""
+    values = Reach([rule]).values
+    if isinstance(labels[0], Enum):
+        return any(isinstance(value, type(labels[0])) for value in values)
+    values += [constant for code in _code_of(rule) for constant in code.co_consts]
+    values += [item for each in values if isinstance(each, _COLLECTIONS) for item in each]
+    return any(isinstance(each, str) and each in labels for each in values)
 
 
 def _tests_identity(codes: list[CodeType], labels: list[Any]) -> bool:
@@ -149,4 +151,4 @@ def _means_the_same_compiled(rule: Rule, labels: list[Any]) -> bool:
     """There an action is only its number, and a member only its value."""
     if isinstance(labels[0], Enum):
         return [label.value for label in labels] == list(range(len(labels)))
-    return not _has_text(_code_of(rule), labels)
+    return not _names_any(rule, labels)

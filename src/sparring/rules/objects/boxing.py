@@ -68,6 +68,9 @@ def _new_state(maker: Callable[..., Any], initial: Mapping[str, Any]) -> Any:
     initial = deepcopy(dict(initial))
     parameters = inspect.signature(maker).parameters if initial else {}
     state = maker(**{name: initial.pop(name) for name in list(initial) if name in parameters})
+    if type(state) is dict:
+        state, items = Values({}), state
+        vars(state).update(items)
     for name, value in initial.items():
         setattr(state, name, value)
     return state
@@ -96,8 +99,9 @@ def room_needed(game: Fields, trial: ObjectLayout, games: Sequence[Sequence[Any]
     read, examples = attribute_reader(trial.kind), dict[str, Any]()
     for state in (state for states in games for state in states):
         examples = read(state) | examples
-    # What two fields share is written in the first, so the public ones come first.
-    names = sorted(examples, key=lambda name: (name in secrets.unseen, name in secrets.private))
+    # What two fields share is written in the first, so that must be the one that is kept and seen.
+    later = examples.keys() - set(game["key"] or examples), secrets.unseen, secrets.private
+    names = sorted(examples, key=lambda name: [name in group for group in later])
     fields = [
         Field(name, 0, game["seats"], type(examples[name]))
         if name in secrets.private

@@ -80,7 +80,7 @@ class Codec:
     def __init__(self, constants: Sequence[Any]) -> None:
         self.pack = msgpack.Packer(default=_big_integer).pack
         self.has_met_defaults = False
-        self._constants = constants
+        self._constants, self._constant_ids = constants, set(map(id, constants))
         own = {each: kind_of_class(each) for each in constants if isinstance(each, type)}
         kinds = BUILT_IN_KINDS | {c: k for c, k in own.items() if k and c not in BUILT_IN_KINDS}
         self._kinds: list[Kind] = list(kinds.values())
@@ -107,9 +107,8 @@ class Codec:
             self._places[id(value)] = len(self._made)
             self._made.append(value)
             self.has_met_defaults |= kind is defaultdict
-        parts = [part if type(part) in _ATOMS else self.flatten(part) for part in split(value)]
-        if is_unordered:
-            self._sort(parts)
+        items = sorted(value, key=self._outline) if is_unordered else split(value)
+        parts = [part if type(part) in _ATOMS else self.flatten(part) for part in items]
         parts.append(number)
         return self.pack(parts) if is_frozen and list not in map(type, parts) else parts
 
@@ -132,10 +131,20 @@ class Codec:
             self._made.append(value)
         return value
 
-    def _sort(self, parts: list[Any]) -> None:
-        """A set's order depends on its past. Changeable members keep theirs: it numbers them."""
-        if list not in map(type, parts):
-            parts.sort(key=self.pack)
+    def _outline(self, value: Any, depth: int = 2) -> bytes:
+        """To sort a set's members by, since their own order depends on its past.
+
+        It looks only so deep into what can change, which may refer back to the set.
+        """
+        if type(value) in _ATOMS or type(value) is bytes:
+            return self.pack(value)
+        if id(value) in self._constant_ids:
+            return self._tokens[id(value)]
+        if (number := self._numbers.get(type(value))) is None or not depth:
+            return b""
+        kind = self._kinds[number]
+        parts = [self._outline(part, depth - (not kind.is_frozen)) for part in kind.split(value)]
+        return self.pack([number, *(sorted(parts) if kind.is_unordered else parts)])
 
     def _flatten_unlisted(self, value: Any) -> bytes:
         if type(value) is bytes:
