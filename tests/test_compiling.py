@@ -186,12 +186,16 @@ class Taking(Enum):
     TWO_STONES = auto()
 
 
+STONES = {Taking.ONE_STONE: 1, Taking.TWO_STONES: 2}
+
+
 @pytest.mark.parametrize(
     "count",
     [
         lambda action: action + 1,
         lambda action: action.value,
         lambda action: 1 + (action in {Taking.TWO_STONES}),
+        lambda action: STONES[action],
         lambda action: {0: 1, 1: 2}[action],
         lambda action: 2 if action == Taking.TWO_STONES else 1,
         lambda action: 2 if action is Taking.TWO_STONES else 1,

@@ -14,6 +14,7 @@ from sparring.rules.reach import Reach
 
 type Rule = Callable[..., Any]
 
+_BY_IDENTITY = ("IS_OP", "BUILD_SET")
 _COLLECTIONS = (tuple, list, set, frozenset, dict)
 
 
@@ -76,12 +77,11 @@ def named_fields(game: Mapping[str, Any]) -> tuple[dict[str, Any], list[NamedAct
     texts = [_text_of(label) for label in labels]
     _require_distinct(texts, labels, game["actions"])
     actions = [NamedAction(number) for number in range(len(labels))]
-    code = _code_of(game["play"])
-    is_keyed_by_label = _names_any(game["play"], labels)
+    is_keyed_by_label = not isinstance(labels[0], Enum) and _names_any(game["play"], labels)
     for action, label in zip(actions, labels, strict=True):
         action.label, action.is_keyed_by_label = label, is_keyed_by_label
     numbers = {label: number for number, label in enumerate(labels)}
-    are_members = isinstance(labels[0], int) or _tests_identity(code, labels)
+    are_members = isinstance(labels[0], int) or _needs_members(game["play"], labels)
     fields = {
         "actions": len(labels),
         "move_text": game["move_text"] or (lambda state, action: texts[action]),
@@ -137,12 +137,17 @@ def _names_any(rule: Rule, labels: list[Any]) -> bool:
     return any(isinstance(each, str) and each in labels for each in values)
 
 
-def _tests_identity(codes: list[CodeType], labels: list[Any]) -> bool:
-    """`action is Action.TAKE` could be true only of the member itself."""
-    names = {label.name for label in labels if isinstance(label, Enum)}
-    pairs = (pair for code in codes for pair in pairwise(dis.get_instructions(code)))
+def _needs_members(rule: Rule, labels: list[Any]) -> bool:
+    """Only the member itself passes `action is Action.TAKE`, or is found in a set or a dict."""
+    if not isinstance(labels[0], Enum):
+        return False
+    hashed = (each for each in Reach([rule]).values if isinstance(each, dict | set | frozenset))
+    if any(isinstance(key, type(labels[0])) for each in hashed for key in each):
+        return True
+    names = {label.name for label in labels}
+    pairs = (pair for code in _code_of(rule) for pair in pairwise(dis.get_instructions(code)))
     return any(
-        first.opname == "LOAD_ATTR" and first.argval in names and second.opname == "IS_OP"
+        first.opname == "LOAD_ATTR" and first.argval in names and second.opname in _BY_IDENTITY
         for first, second in pairs
     )
 

@@ -68,7 +68,10 @@ class Reach:
         if isinstance(value, type):
             if is_library(value):
                 return ()
-            members = (m for name, m in vars(value).items() if name[:2] != "__" or function_in(m))
+            machinery = "_" if isinstance(value, EnumType) else "__"
+            members = (
+                m for n, m in vars(value).items() if not n.startswith(machinery) or function_in(m)
+            )
             named = value.__members__.values() if isinstance(value, EnumType) else ()
             return [*value.__bases__, *named, *members]
         if isinstance(value, partial):
