@@ -38,6 +38,7 @@ def test_training_tries_no_other_address_and_leaves_nothing_to_upload(tmp_path, 
     }
     environment |= {"HOME": str(home), "no_proxy": "*"}
     command = [*SPARRING, "train", "tic-tac-toe", "--minutes", "0.05", *more]
+    command += ["--set", "precision=int8"]  # or it would depend on a timing
     subprocess.run(command, cwd=tmp_path, env=environment, check=True)
     assert attempts_to_leave() == before
     assert "int8" in {line["precision"] for line in Run(tmp_path / "runs/tic-tac-toe").metrics()}

@@ -148,7 +148,7 @@ def test_ppo_teaches_it_too_and_dropout_repeats_across_a_stop(tmp_path, monkeypa
 
     game = replace(nim(10), hidden=True)
     agent = run("whole").agent()
-    assert [agent.move(moves) for moves in ("21", "22", "23")] == ["3", "2", "1"]
+    assert [agent.analyze(moves).move for moves in ("21", "22", "23")] == ["3", "2", "1"]
     after_iteration(monkeypatch, 2, lambda: os.kill(os.getpid(), signal.SIGINT))
     with pytest.raises(Interrupted):
         run("stopped")
