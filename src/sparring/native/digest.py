@@ -55,10 +55,14 @@ def function_in(value: Any) -> FunctionType | None:
     return value if isinstance(value, FunctionType) else None
 
 
+def _is_followed(value: FunctionType | ModuleType) -> bool:
+    return not is_library(value) or "is_overloaded" in vars(value)
+
+
 def _describe(value: Any, names: frozenset[str], seen: dict[Any, Any]) -> Iterator[str]:
     """Text that changes when the value does. Of a module, only `names` can matter."""
     value = unwrap(value)
-    if isinstance(value, FunctionType | ModuleType) and not is_library(value):
+    if isinstance(value, FunctionType | ModuleType) and _is_followed(value):
         visit = value if isinstance(value, FunctionType) else (value, names)
         if visit in seen:
             yield f"again {seen[visit]}"

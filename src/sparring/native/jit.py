@@ -8,12 +8,18 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import cfunc, njit, types
-from numba.extending import overload, register_jitable
+from numba.extending import overload
 
 from sparring.native.digest import digest
+from sparring.native.linking import HelperCompiler
 from sparring.native.memory import CALLABLE
 
-NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+HELPER = {  # the options of a function that only compiled code calls
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": HelperCompiler,
+}
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "nogil": True}
 
 
@@ -47,8 +53,7 @@ def compiled_as[Function: Callable[..., Any]](
 
 def unguarded[Function: Callable[..., Any]](function: Function) -> Function:
     """For a loop that compiled rules call, which their guards would keep from being vectorised."""
-    vars(register_jitable(function))["is_overloaded"] = True
-    return function
+    return compiled_as(lambda *kinds: function)(function)
 
 
 def callable_by_address(function: Callable[[int, int, int, int], int]) -> Any:
@@ -59,7 +64,7 @@ def callable_by_address(function: Callable[[int, int, int, int], int]) -> Any:
 
 def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a helper into the kernels that call it. Python cannot call it."""
-    helper = njit(forceinline=True, **NO_WRAPPERS, **_OPTIONS)(function)
+    helper = njit(**HELPER, **_OPTIONS)(function)
     compile_for = helper.compile
     # Numba would compile it again for each constant and each width of integer that it is given.
     helper.compile = lambda arguments: compile_for(tuple(map(_widened, arguments)))

@@ -13,11 +13,13 @@ from llvmlite import ir as llvm
 from numba import types
 from numba.core import cgutils, ir
 from numba.core.analysis import compute_cfg_from_blocks
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler import DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.errors import LoweringError
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
+
+from sparring.native.linking import HelperCompiler
 
 LOOP_SECONDS = 2  # a loop that goes on for longer, within one call of a rule, is taken as endless
 _ROUNDS_UNTIMED = 1024  # between looks at the clock; a loop known to be shorter has no guard at all
@@ -159,7 +161,7 @@ class _GuardedLowering(NativeLowering):  # type: ignore[misc]
     lowering_class = _GuardedLower
 
 
-class GuardedCompiler(CompilerBase):  # type: ignore[misc]
+class GuardedCompiler(HelperCompiler):
     """A `pipeline_class` for `numba.njit`."""
 
     def define_pipelines(self) -> list[Any]:

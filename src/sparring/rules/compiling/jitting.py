@@ -8,7 +8,7 @@ from typing import Any
 from numba import njit
 
 from sparring.native.digest import is_library, names_in, unwrap
-from sparring.native.jit import NO_WRAPPERS
+from sparring.native.jit import HELPER
 from sparring.rules import adapters
 from sparring.rules.compiling.constants import frozen
 from sparring.rules.compiling.guards import GuardedCompiler
@@ -53,7 +53,7 @@ def jitted(
         # functions of one name, cached by different processes, for the same function.
         clone.__qualname__ = f"{value.__name__}_{tag}"
         checks = {} if source.get("__name__") == adapters.__name__ else _THEIRS
-        done[visit] = njit(forceinline=True, **checks, **NO_WRAPPERS)(clone)
+        done[visit] = njit(**HELPER | checks)(clone)
         for cell, original in zip(cells, originals, strict=True):
             cell.cell_contents = jitted(original.cell_contents, tag, done, without, names)
     for name in names & source.keys():
