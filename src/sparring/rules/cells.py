@@ -44,15 +44,16 @@ def connected_group(board: Array, row: int, column: int, steps: Steps = SIDES) -
 
 def spread(reached: Array, passable: Array, steps: Steps = SIDES) -> None:
     """Mark in `reached` each passable cell that has a path of such to one that is marked."""
-    waiting, count, width = np.empty(reached.size, np.int64), 0, reached.shape[1]
-    for cell in range(reached.size):
-        waiting[count] = cell
-        count += int(reached[cell // width, cell % width])
+    waiting, count = np.empty((reached.size, 2), np.int64), 0
+    for row in range(reached.shape[0]):
+        for column in range(reached.shape[1]):
+            waiting[count, 0], waiting[count, 1] = row, column
+            count += int(reached[row, column])
     while count:
         count -= 1
-        row, column = divmod(waiting[count], width)
+        row, column = waiting[count, 0], waiting[count, 1]
         for down, right in steps:
             r, c = row + down, column + right
             if is_on(reached, r, c) and passable[r, c] and not reached[r, c]:
-                reached[r, c], waiting[count] = True, r * width + c
+                reached[r, c], waiting[count, 0], waiting[count, 1] = True, r, c
                 count += 1

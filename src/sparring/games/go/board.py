@@ -99,7 +99,7 @@ def mark_liberties(board: Array, links: Array, group: int, seat: int) -> None:
 
 def reach(board: Array, seat: int) -> int:
     """The number of the seat's stones, and of empty points with a path to one."""
-    cells = inside(board)
+    cells = board.reshape(size_of(board) + 2, -1)  # with the border, which is the faster
     reached = cells & STONES[seat] != 0
     spread(reached, cells & EMPTY != 0)
     return int(reached.sum())
