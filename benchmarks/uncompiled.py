@@ -141,8 +141,8 @@ def report_search(_: list[str], folder: Path) -> None:
             counts = [job.result().counts for job in jobs]
             return sum(count["simulations"] / count["seconds"] for count in counts)
 
-        for workers, simulations in [(2, 2), (2, 2)]:  # so that both have started
-            our_rate(workers, simulations)
+        for _ in range(2):  # one worker may take both of the first jobs, and leave the other cold
+            our_rate(workers=2, simulations=2)
         for simulations in (32, 200):
             one, two = our_rate(1, simulations), our_rate(2, simulations)
             theirs = their_rate(network, simulations)

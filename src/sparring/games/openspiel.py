@@ -3,8 +3,9 @@
 import inspect
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import batched
 from typing import Any
 
 from sparring.errors import SparringError, unknown
@@ -14,6 +15,7 @@ from sparring.rules.limits import MAX_OBSERVATION
 from sparring.rules.plain import bytes_of
 
 PREFIX = "openspiel:"
+_BASE = 255
 _LONGEST = 2000  # plies, after which a game is cut short
 _KEPT_NUMBERS = 10_000_000  # that the states which are kept may have in their observations
 
@@ -23,7 +25,11 @@ def _play(record: State, action: int) -> None:
     played, end = bytes_of(record), 0
     while played[end]:
         end += 2
-    played[end], played[end + 1] = 1 + action // 255, 1 + action % 255
+    played[end], played[end + 1] = 1 + action // _BASE, 1 + action % _BASE
+
+
+def _actions_in(played: bytes) -> Iterator[int]:
+    return (_BASE * (high - 1) + low - 1 for high, low in batched(played, 2, strict=True))
 
 
 def _library() -> Any:
@@ -94,12 +100,14 @@ def _load(name: str, options: dict[str, Any]) -> Any:
     except (RuntimeError, IndexError, ValueError) as error:
         raise SparringError(f"OpenSpiel cannot load {name}: {str(error).strip()[:300]}") from None
     kind = game.get_type()
+    widest = max(game.num_distinct_actions(), game.max_chance_outcomes())
     faults = {
         "it is a mean-field game": kind.dynamics == kinds.Dynamics.MEAN_FIELD,
         "it draws its own luck": kind.chance_mode == kinds.ChanceMode.SAMPLED_STOCHASTIC,
         "it has no tensor for a network to take": not (
             kind.provides_observation_tensor or kind.provides_information_state_tensor
         ),
+        f"it has over {_BASE**2:,} actions or outcomes": widest > _BASE**2,
     }
     for fault in filter(faults.get, faults):
         raise SparringError(f"{PREFIX}{name} cannot be played: {fault}.")
@@ -107,11 +115,19 @@ def _load(name: str, options: dict[str, Any]) -> Any:
     return pyspiel.convert_to_turn_based(game) if at_once else game
 
 
-def _observer(game: Any, recalls: bool) -> Any:
-    """It fills in an array, which is several times as fast as making a list."""
+def _tensor(game: Any, is_hidden: bool) -> tuple[Any, tuple[int, ...]]:
+    """An observer and its shape. It fills in an array, several times as fast as making a list."""
     from open_spiel.python import observation
 
-    return observation.make_observation(game, observation.INFO_STATE_OBS_TYPE if recalls else None)
+    kind = game.get_type()
+    recalls = kind.provides_information_state_tensor and (
+        not kind.provides_observation_tensor
+        or (is_hidden and game.information_state_tensor_size() < MAX_OBSERVATION - 8)
+    )
+    if recalls:
+        observer = observation.make_observation(game, observation.INFO_STATE_OBS_TYPE)
+        return observer, game.information_state_tensor_shape()
+    return observation.make_observation(game), game.observation_tensor_shape()
 
 
 class _SpielRules:
@@ -123,14 +139,7 @@ class _SpielRules:
         kind = game.get_type()
         self._states = {b"": game.new_initial_state()}
         self.is_hidden = kind.information != kind.Information.PERFECT_INFORMATION
-        recalls = kind.provides_information_state_tensor and (
-            not kind.provides_observation_tensor
-            or (self.is_hidden and game.information_state_tensor_size() < MAX_OBSERVATION - 8)
-        )
-        shape = (
-            game.information_state_tensor_shape() if recalls else game.observation_tensor_shape()
-        )
-        self._observer = _observer(game, recalls)
+        self._observer, shape = _tensor(game, self.is_hidden)
         # A further plane, or a number for each seat, says whose view it is.
         self._size, self._is_board = math.prod(shape), len(shape) == 3
         self.shape = (
@@ -190,8 +199,8 @@ class _SpielRules:
         while (state := states.get(played[:known])) is None:
             known -= 2
         state = state.clone()
-        for place in range(known, len(played), 2):
-            state.apply_action(255 * played[place] + played[place + 1] - 256)
+        for action in _actions_in(played[known:]):
+            state.apply_action(action)
         if len(states) > _KEPT_NUMBERS / (self._size + 100):
             self._states = states = {b"": states[b""]}
         states[played] = state

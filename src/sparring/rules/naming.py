@@ -3,6 +3,7 @@
 import dis
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, EnumType
+from functools import cached_property
 from itertools import pairwise
 from types import CodeType
 from typing import Any
@@ -77,21 +78,22 @@ def named_fields(game: Mapping[str, Any]) -> tuple[dict[str, Any], list[NamedAct
     texts = [_text_of(label) for label in labels]
     _require_distinct(texts, labels, game["actions"])
     actions = [NamedAction(number) for number in range(len(labels))]
-    is_keyed_by_label = not isinstance(labels[0], Enum) and _names_any(game["play"], labels)
+    usage = {name: _Usage(game[name], labels) for name in ("play", "legal")}
+    is_keyed_by_label = not isinstance(labels[0], Enum) and usage["play"].names_any
     for action, label in zip(actions, labels, strict=True):
         action.label, action.is_keyed_by_label = label, is_keyed_by_label
     numbers = {label: number for number, label in enumerate(labels)}
-    are_members = isinstance(labels[0], int) or _needs_members(game["play"], labels)
+    are_members = isinstance(labels[0], int) or usage["play"].needs_members()
     fields = {
         "actions": len(labels),
         "move_text": game["move_text"] or (lambda state, action: texts[action]),
     }
     if not getattr(game["hidden"], "simultaneous", False):  # whose `play` takes an array
         fields["play"] = _giving(game["play"], labels if are_members else actions)
-    if _names_any(game["legal"], labels) and not isinstance(labels[0], int):
+    if usage["legal"].names_any and not isinstance(labels[0], int):
         fields["legal"] = _masking(game["legal"], numbers)
     for name in fields.keys() & {"play", "legal"}:
-        compiled = game[name] if _means_the_same_compiled(game[name], labels) else None
+        compiled = game[name] if usage[name].means_the_same_compiled() else None
         vars(fields[name]).update(__wrapped__=game[name], compiled_form=compiled)
     return fields, actions
 
@@ -120,40 +122,42 @@ def _masking(legal: Rule, numbers: Mapping[Any, int]) -> Rule:
     return lambda *arguments: legal(*arguments[:-1], _NamedMask(arguments[-1], numbers))
 
 
-def _code_of(rule: Rule) -> list[CodeType]:
-    codes = [function.__code__ for function in Reach([rule]).functions]
-    for code in codes:
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    return codes
+class _Usage:
+    """How one rule, and all that it reaches, refers to the actions."""
 
+    def __init__(self, rule: Rule, labels: list[Any]) -> None:
+        reach = Reach([rule])
+        self._labels, self._values = labels, reach.values
+        self._enum = type(labels[0]) if isinstance(labels[0], Enum) else None
+        self._codes = [function.__code__ for function in reach.functions]
+        for code in self._codes:
+            self._codes += [each for each in code.co_consts if isinstance(each, CodeType)]
 
-def _names_any(rule: Rule, labels: list[Any]) -> bool:
-    """Whether its code or its constants name an action, and do not only count them."""
-    values = Reach([rule]).values
-    if isinstance(labels[0], Enum):
-        return any(isinstance(value, type(labels[0])) for value in values)
-    values += [constant for code in _code_of(rule) for constant in code.co_consts]
-    values += [item for each in values if isinstance(each, _COLLECTIONS) for item in each]
-    return any(isinstance(each, str) and each in labels for each in values)
+    @cached_property
+    def names_any(self) -> bool:
+        """Whether its code or its constants name an action, and do not only count them."""
+        if self._enum:
+            return any(isinstance(value, self._enum) for value in self._values)
+        values = self._values + [constant for code in self._codes for constant in code.co_consts]
+        values += [item for each in values if isinstance(each, _COLLECTIONS) for item in each]
+        return any(isinstance(each, str) and each in self._labels for each in values)
 
+    def needs_members(self) -> bool:
+        """Only the member itself passes `action is Action.TAKE`, or is found in a set or a dict."""
+        if not self._enum:
+            return False
+        hashed = (each for each in self._values if isinstance(each, dict | set | frozenset))
+        if any(isinstance(key, self._enum) for each in hashed for key in each):
+            return True
+        names = self._enum.__members__
+        pairs = (pair for code in self._codes for pair in pairwise(dis.get_instructions(code)))
+        return any(
+            first.opname == "LOAD_ATTR" and first.argval in names and second.opname in _BY_IDENTITY
+            for first, second in pairs
+        )
 
-def _needs_members(rule: Rule, labels: list[Any]) -> bool:
-    """Only the member itself passes `action is Action.TAKE`, or is found in a set or a dict."""
-    if not isinstance(labels[0], Enum):
-        return False
-    hashed = (each for each in Reach([rule]).values if isinstance(each, dict | set | frozenset))
-    if any(isinstance(key, type(labels[0])) for each in hashed for key in each):
-        return True
-    names = {label.name for label in labels}
-    pairs = (pair for code in _code_of(rule) for pair in pairwise(dis.get_instructions(code)))
-    return any(
-        first.opname == "LOAD_ATTR" and first.argval in names and second.opname in _BY_IDENTITY
-        for first, second in pairs
-    )
-
-
-def _means_the_same_compiled(rule: Rule, labels: list[Any]) -> bool:
-    """There an action is only its number, and a member only its value."""
-    if isinstance(labels[0], Enum):
-        return [label.value for label in labels] == list(range(len(labels)))
-    return not _names_any(rule, labels)
+    def means_the_same_compiled(self) -> bool:
+        """There an action is only its number, and a member only its value."""
+        if self._enum:
+            return [label.value for label in self._labels] == list(range(len(self._labels)))
+        return not self.names_any
