@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import shutil
@@ -20,6 +21,14 @@ settings.load_profile("seeded")
 
 TINY = {"iterations": 2, "moves": 256, "width": 16, "features": 32, "blocks": 1, "batch_size": 64}
 ODD_NAME = "<img src=x> & co"
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection would go through all the libraries that the tests import
+
+
+def pytest_sessionfinish():
+    gc.unfreeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

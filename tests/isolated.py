@@ -9,6 +9,7 @@ import httpx
 import psutil
 import pytest
 from conftest import TINY
+from drafts import kuhn
 from isolation import NO_NAMESPACE, attempts_to_leave, is_isolated
 from test_own_networks import Plain
 from test_rules import HELPERS, RULES
@@ -91,22 +92,21 @@ def test_an_embedded_cluster_is_private_and_outlives_a_worker(tmp_path, monkeypa
     assert not psutil.wait_procs(family(), timeout=30)[1]
 
 
-@pytest.mark.parametrize("learner", ["alphazero", "ppo"])
-def test_a_network_of_ones_own_learns_on_ray_as_on_threads(tmp_path, learner):
-    settings = {"learner": learner, "iterations": 2, "moves": 500, "network": Plain}
-    fixed("tic-tac-toe", tmp_path / "threads", **settings)
-    fixed("tic-tac-toe", tmp_path / "ray", "local", **settings)
-    assert learned(tmp_path / "ray") == learned(tmp_path / "threads")
-
-
-def test_on_two_nodes_ppo_is_as_on_threads_and_a_run_outlives_a_node(tmp_path, capsys):
+def test_on_two_nodes_all_learn_as_at_home_and_a_run_outlives_a_node(tmp_path, capsys):
     from cluster import kill_second_node_later, two_nodes
 
-    settings = {"iterations": 2, "moves": 4000}
-    fixed("negotiation", tmp_path / "threads", **settings)
+    cases = {
+        "ppo": ("negotiation", {"moves": 4000}),
+        "own-alphazero": ("tic-tac-toe", {"network": Plain}),
+        "own-ppo": ("tic-tac-toe", {"network": Plain, "learner": "ppo"}),
+        "uncompiled-mmd": (kuhn(), {"learner": "mmd"}),
+    }
     with two_nodes() as cluster:
-        fixed("negotiation", tmp_path / "ray", cluster.address, **settings)
-        assert learned(tmp_path / "ray") == learned(tmp_path / "threads")
+        for name, (game, more) in cases.items():
+            settings, folder = {"iterations": 2, "moves": 500} | more, tmp_path / name
+            fixed(game, folder / "home", **settings)
+            fixed(game, folder / "ray", cluster.address, **settings)
+            assert learned(folder / "ray") == learned(folder / "home"), name
 
         run = Run(tmp_path / "four")
         kill_second_node_later(cluster, run, iteration=3)

@@ -24,7 +24,7 @@ from sparring.rules.running import keeps_running_score
 from sparring.rules.survey import survey
 from sparring.search import search, tuning_for
 
-HALVING = SETTINGS._replace(simulations=16, noise=0, wander=0, candidates=4)
+HALVING = SETTINGS._replace(simulations=16, noise=0.0, wander=0.0, candidates=4)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_halving_values_a_position_by_its_good_moves_and_not_by_all_that_it_trie
         )
 
     game = tree_game(Choice(0, [worth(-0.8), worth(0.5), worth(-0.6)]), seats=1)
-    examples, _ = play(game, 60, settings=HALVING._replace(simulations=9, trace=0))
+    examples, _ = play(game, 60, settings=HALVING._replace(simulations=9, trace=0.0))
     at_the_root = examples[game.records(examples.key)["node"] == 0]
     assert np.median(at_the_root.value) > 0.4
     assert (at_the_root.policy.argmax(axis=1) == 1).all()
@@ -98,7 +98,7 @@ def test_examples_list_the_legal_moves_even_where_there_are_more_than_random_pla
     rules, logits = rules_of(game), 30.0 * (np.arange(1000) == 999)
     assert survey(rules).widest == 3
     window = ReplayWindow(rules, ReplayBuffer(20))
-    greedy = SETTINGS._replace(simulations=1, noise=0, wander=0)
+    greedy = SETTINGS._replace(simulations=1, noise=0.0, wander=0.0)
     for evaluator in (constant(game, -logits), constant(game, logits)):
         window.add(play(game, 26, evaluator=evaluator, settings=greedy)[0], keep=20)
     stored = window.buffer.all()

@@ -16,6 +16,7 @@ from bluffs import (
 
 from sparring import Agent, Position, SparringError, exploit, load_game, match, train
 from sparring.learn.choosing import choose_learner
+from sparring.learn.loop import fit
 from sparring.learn.mmd.sampled_tree import grow_tree
 from sparring.play.inferring import InferringPlayer
 from sparring.play.network import NetworkPlayer
@@ -159,7 +160,7 @@ def test_mcts_is_a_baseline_for_hidden_games():
     assert match("leduc-poker", ["mcts:100", "random"], 600).intervals[0][0] > 0.3
 
 
-def test_a_large_game_gets_a_lower_bound_from_a_trained_response(tmp_path):
+def test_a_large_game_gets_a_lower_bound_from_a_trained_response(tmp_path, monkeypatch):
     """An untaught network plays Goofspiel at random, and bidding the prize beats that."""
     train(
         "goofspiel",
@@ -167,6 +168,11 @@ def test_a_large_game_gets_a_lower_bound_from_a_trained_response(tmp_path):
         settings=SMALL | {"iterations": 1, "learning_rate": 0},
         quiet=True,
     )
+
+    def with_fixed_work(task, run, settings, *rest):
+        return fit(task, run, settings | {"iterations": 6}, *rest)
+
+    monkeypatch.setattr("sparring.learn.exploit.fit", with_fixed_work)
     found = exploit(tmp_path, minutes=0.1, quiet=True)
     assert not found.exact
     assert 0.1 < found.interval[0] < found.exploitability < found.interval[1] <= 1.2

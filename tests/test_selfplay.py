@@ -53,7 +53,7 @@ def test_a_target_mixes_the_search_value_with_what_followed():
 
 
 def test_the_result_reaches_the_target_of_a_last_move_that_search_has_not_proven():
-    game, settings = tree_game(Choice(0, [(-0.8,)] * 6), seats=1), SETTINGS._replace(wander=0)
+    game, settings = tree_game(Choice(0, [(-0.8,)] * 6), seats=1), SETTINGS._replace(wander=0.0)
     examples, _ = play(game, moves=1, settings=settings._replace(simulations=2, trace=0.75))
     assert examples.value.tolist() == [[pytest.approx(0.75 * -0.8 + 0.25 * 0)]]
 
@@ -61,7 +61,9 @@ def test_the_result_reaches_the_target_of_a_last_move_that_search_has_not_proven
 def test_the_policy_target_leans_to_better_values_and_drops_lost_moves():
     going_on = Choice(1, [Choice(0, [DRAW] * 6)] * 6)
     game = tree_game(Choice(0, [LOSS, (0.1, -0.1), going_on]))
-    examples, _ = play(game, moves=1, settings=SETTINGS._replace(simulations=8, noise=0, wander=0))
+    examples, _ = play(
+        game, moves=1, settings=SETTINGS._replace(simulations=8, noise=0.0, wander=0.0)
+    )
     assert examples.policy[0, :3] == pytest.approx([0, np.e / (1 + np.e), 1 / (1 + np.e)])
 
 

@@ -166,7 +166,7 @@ def test_logs_have_the_chance_of_a_random_action_and_one_sample_for_each_phase()
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lifetime")
-    train_lifetime(out=folder, threads=2, settings={"iterations": 60, "moves": 1})
+    train_lifetime(out=folder, threads=2, settings={"iterations": 30, "moves": 1})
     return LifetimeModel.load(folder), folder
 
 

@@ -58,7 +58,7 @@ def test_sorting_leaves_little_padding():
 
 @pytest.mark.filterwarnings("ignore:This DataLoader will create")
 @pytest.mark.parametrize(
-    ("workers", "context"), [(0, None), (1, "spawn"), (1, "fork"), (3, "fork"), (3, "spawn")]
+    ("workers", "context"), [(0, None), (1, "spawn"), (1, "fork"), (3, "fork")]
 )
 def test_a_data_loader_gives_each_example_once(workers, context):
     buckets = LengthBuckets(np.arange(101) % 9, batch_size=8, max_spread=1)

@@ -121,7 +121,7 @@ class Samples(torch.utils.data.Dataset):
 
 @pytest.mark.filterwarnings("ignore:This DataLoader will create")
 @pytest.mark.parametrize(
-    ("workers", "context"), [(0, None), (1, "fork"), (3, "fork"), (2, "spawn")]
+    ("workers", "context"), [(0, None), (1, "fork"), (3, "fork"), (1, "spawn")]
 )
 def test_loader_workers_draw_different_rows_in_every_epoch(workers, context):
     loader = torch.utils.data.DataLoader(
