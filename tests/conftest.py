@@ -23,6 +23,12 @@ TINY = {"iterations": 2, "moves": 256, "width": 16, "features": 32, "blocks": 1,
 ODD_NAME = "<img src=x> & co"
 
 
+def pytest_collection_modifyitems(items):
+    """Two workers that began with Armada would both compile it, and the longest file come late."""
+    first = ("test_cluster.py", "test_activations.py")
+    items.sort(key=lambda item: item.path.name not in first)
+
+
 def pytest_collection_finish():
     gc.freeze()  # or each collection would go through all the libraries that the tests import
 

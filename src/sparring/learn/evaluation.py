@@ -27,7 +27,7 @@ from sparring.search import obstacle
 _GAMES, _FEWEST_GAMES = 100, 10
 _SIMULATIONS = 200
 _STEPS = 10_000_000  # of the rules, which the searching opponent may take in all
-_STEPS_A_MOVE = 20  # and with fixed work, by the moves of self-play
+_FEWEST_STEPS, _STEPS_A_MOVE = 300_000, 20  # and with fixed work, by the moves of self-play
 _ACTIONS_A_STEP = 200  # a longer mask makes a step count as more
 
 
@@ -39,7 +39,7 @@ class Evaluation:
     ) -> None:
         """`moves` are those of the whole run, where it is of fixed work and so has no deadlines."""
         self._game, self._rules, self._progress = game, rules_of(game), progress
-        steps = int(min(_STEPS, _STEPS_A_MOVE * moves))
+        steps = int(min(_STEPS, _FEWEST_STEPS + _STEPS_A_MOVE * moves))
         self._opponents = _opponents(game, threads, self._rules.affordable(steps))
         self._incumbent = Agent.load(run.folder, 0, game) if progress.incumbent else None
         self._playthroughs = {"random": play_through(self._rules, usual_count(self._rules))}
