@@ -21,11 +21,11 @@ install: .venv/.installed
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --no-compile --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 # `make bench GROUP=search` measures one group of docs/performance.md.
-GROUPS := strength long-run games big-games cards uncompiled negotiation armada dialogue self-play playouts \
+GROUPS := strength long-run games big-games cards uncompiled studies negotiation armada dialogue self-play playouts \
 	search serving crashes cluster interfaces data own-network gymnasium
 strength = connect_four.py $(DATA)/connect-four --minutes 1 + connect_four.py $(DATA)/connect-four
 long-run = connect_four.py $(DATA)/connect-four --minutes 1 5 --seeds 0 \
@@ -37,6 +37,7 @@ big-games = engines.py go --minutes 10 + engines.py go --minutes 30 \
 cards = cards.py solve + cards.py network leduc-poker + cards.py network liars-dice --minutes 10 \
 	+ cards.py hearts --minutes 10
 uncompiled = uncompiled.py workers $(GAMES) + uncompiled.py search + uncompiled.py table
+studies = studies.py known + studies.py planted + studies.py fair
 negotiation = negotiation.py
 armada = armada_figures.py commands + armada_figures.py agent + armada_figures.py lifetime
 dialogue = dialogue_figures.py $(DATA)/dialogue/dealornodeal train play sorting reading

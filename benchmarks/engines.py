@@ -27,6 +27,7 @@ OPPONENTS = {
     "othello": ["gtp:timeout=1800 gtp-rhino -b 0 -m 8 -e 18 -w 18"],
     "chess": ["mcts:1000", "uci:'Skill Level=0' stockfish"],
 }
+ROUND = 100  # games of backgammon
 PROGRAMS = {"go": "gnugo", "othello": "gtp-rhino", "chess": "stockfish", "backgammon": "gnubg"}
 
 
@@ -53,13 +54,16 @@ def share_text(successes: np.ndarray) -> str:
 
 
 def report_backgammon(agent: Agent, games: int, seed: int) -> None:
-    seatings = np.array([[0, 1], [1, 0]])
+    """It takes hours, so it says where it stands after each round of games."""
+    seatings, points = np.array([[0, 1], [1, 0]]), np.zeros(0)
     with gnubg_player(agent.game) as gnubg:
-        played = play_seatings(agent.game, [agent, gnubg], seatings, -(-games // 2), seed)
-    points = played.scores[played.seating == 0]
-    pairs = points.reshape(-1, 2).mean(axis=1)  # two games with the same dice are one sample
-    print(f"Points a game {mean_text(pairs, '+.3f')} in {len(points):,} games", end=" ")
-    print(f"against GNU Backgammon at 0 ply; {np.mean(points > 0):.1%} won")
+        while len(points) < games:
+            count, dice = min(ROUND, games + 1 - len(points)) // 2, seed * games + len(points)
+            played = play_seatings(agent.game, [agent, gnubg], seatings, count, dice)
+            points = np.append(points, played.scores[played.seating == 0])
+            pairs = points.reshape(-1, 2).mean(axis=1)  # two games with one luck are one sample
+            print(f"Points a game {mean_text(pairs, '+.3f')} in {len(points):,} games", end=" ")
+            print(f"against GNU Backgammon at 0 ply; {np.mean(points > 0):.1%} won", flush=True)
 
 
 def report_2048(agent: Agent, games: int, seed: int) -> None:

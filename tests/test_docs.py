@@ -35,6 +35,8 @@ def test_the_examples_run(page, sparring):
                     r"(?<=--minutes )\S+", lambda found: str(min(float(found[0]) / 50, 0.04)), line
                 )
                 line = line.replace("--seeds 3", "--seeds 1 --set iterations=1 --set moves=100")
+                if line.startswith("study"):
+                    line += " --minutes 1 --seeds 1 --set iterations=1 --set moves=500"
                 exit_code, _, errors = sparring(*shlex.split(line, comments=True))
                 assert exit_code == 0, errors
 

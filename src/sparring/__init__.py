@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from sparring.rules import CHANCE, DEAL, EVERYONE, Game, Grid, Part, Position, Secrets
     from sparring.rules.playouts import playouts
     from sparring.runs.export import export
-    from sparring.terminal.front import exploit, solve, train
+    from sparring.terminal.front import exploit, solve, study, train
 
 # Without GymEnv and GymVectorEnv, so that `from sparring import *` needs no extra.
 __all__ = [
@@ -40,6 +40,7 @@ __all__ = [
     "record",
     "solve",
     "square_symmetries",
+    "study",
     "train",
 ]
 
@@ -59,6 +60,7 @@ _HOMES = {
     "record": "learn.arena",
     "solve": "terminal.front",
     "square_symmetries": "games.squares",
+    "study": "terminal.front",
     "train": "terminal.front",
 }
 

@@ -40,7 +40,7 @@ def choose_learner(game: Game, asked: Mapping[str, Any]) -> str:
     given = {**game.settings, **asked}
     of_ppo = _settings_of("ppo") - _settings_of("mmd")
     needs_ppo = given.keys() & of_ppo or given.get("network") == "lstm"
-    return "mmd" if (seen.differ or seen.is_duel) and not needs_ppo else "ppo"
+    return "mmd" if seen.is_contest and not needs_ppo else "ppo"
 
 
 def needs_memory(game: Game, learner: str, asked: Mapping[str, Any]) -> bool:

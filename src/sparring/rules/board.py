@@ -19,28 +19,36 @@ def board_of(position: Position, grid: Grid) -> Board:
     marks = run_rule(game, _as_text, run_rule(game, grid.marks, position.record()))
     if len(set(map(len, marks))) != 1 or not marks[0]:
         raise breach(game, "grid", "must give rows of one length")
-    height, width = len(marks), len(marks[0])
+    shape = len(marks), len(marks[0])
     clicks: dict[str, list[Cell]] = {}
     for move, actions in position.moves.items() if position.listed else ():
         clicks[move], stage = [], position
-        for number, action in enumerate(actions):
-            if grid.clicks:
-                cells = run_rule(game, grid.clicks, stage.record(), action)
-                clicks[move] += run_rule(game, _as_cells, cells)
-                stage = stage.after(action) if actions[number + 1 :] else stage
-            elif (cell := _own_cell(game, number, action, height * width)) is not None:
-                clicks[move].append(divmod(cell, width))
-        if not all(0 <= row < height and 0 <= column < width for row, column in clicks[move]):
-            raise breach(game, "grid", f"has no cell for a click of {move!r}: {clicks[move]}")
+        for number, action in enumerate(actions, 1):
+            clicks[move] += cells_of(stage, grid, action, shape)
+            stage = stage.after(action) if grid.clicks and actions[number:] else stage
     return Board(marks, clicks)
 
 
-def _own_cell(game: Game, number: int, action: int, cells: int) -> int | None:
-    """Of a move's action with this number. A part with too few choices for the board has none."""
+def cells_of(position: Position, grid: Grid, action: int, shape: tuple[int, ...]) -> list[Cell]:
+    """Those to click for one action, on a board of that height and width."""
+    game, (height, width) = position.game, shape
+    if not grid.clicks:
+        cell = _own_cell(game, action, height * width)
+        return [] if cell is None else [divmod(cell, width)]
+    cells = run_rule(game, _as_cells, run_rule(game, grid.clicks, position.record(), action))
+    if not all(0 <= row < height and 0 <= column < width for row, column in cells):
+        move = position.text_of(action)
+        raise breach(game, "grid", f"has no cell for a click of {move!r}: {cells}")
+    return cells
+
+
+def _own_cell(game: Game, action: int, cells: int) -> int | None:
+    """A part with too few choices for the board has none."""
     if game.whole:
-        if game.whole.parts[number] < cells:
+        part = int(game.whole.bounds.searchsorted(action, "right")) - 1
+        if game.whole.parts[part] < cells:
             return None
-        action -= int(game.whole.bounds[number])
+        action -= int(game.whole.bounds[part])
     return action if action < cells else None
 
 

@@ -55,6 +55,11 @@ class ResultsSeen(NamedTuple):
         return self.seats == 2 and self.opposed
 
     @property
+    def is_contest(self) -> bool:
+        """Whether the seats play against each other, and not all for one result."""
+        return self.differ or self.is_duel
+
+    @property
     def cut_short(self) -> float:
         """Each seat's result: a draw between opponents, and otherwise the worst."""
         if not self.opposed:

@@ -31,6 +31,7 @@ from sparring.runs.progress import Progress
 from sparring.runs.record import FORMAT, GameRecord, RunRecord, learned_game
 
 PLAYTHROUGHS = "playthroughs.npz"
+STUDY_RECORD, STUDY_PAGE = "study.json", "study.html"  # in a folder of a study's runs
 _RECORD, _METRICS, _CHECKPOINTS, _LOCK = "run.toml", "metrics.jsonl", "checkpoints", ".lock"
 _HISTORY = "networks"
 _KEPT = 2  # checkpoints: a reader may still be on the one before the newest

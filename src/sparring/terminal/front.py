@@ -1,16 +1,18 @@
-"""`train`, `solve` and `exploit`: the ways into training, from Python and from the command line."""
+"""`train`, `solve`, `exploit` and `study`: the ways into training, for Python and commands."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sparring.apps.pdn.collection import start_from_pdn
+from sparring.apps.study.conclusions import Study
+from sparring.apps.study.conduct import conduct_study
 from sparring.learn.exploit import exploit_run
 from sparring.learn.training import Start, Training, train_game
 from sparring.play.exploitability import Exploitation
 from sparring.rules import Game
-from sparring.terminal.display import watching
+from sparring.terminal.display import Display, announcing_compilation, watching
 
 
 def train(
@@ -83,3 +85,27 @@ def exploit(
     """
     with watching(quiet) as monitor:
         return exploit_run(run, minutes, game, seed, threads, monitor)
+
+
+def study(
+    game: Game | str | Path,
+    minutes: float | None = None,
+    out: str | Path | None = None,
+    *,
+    seeds: int | None = None,
+    vary: Mapping[str, Iterable[Any]] | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    quiet: bool = False,
+) -> Study:
+    """Train several agents for `minutes` in all, and report what the game is like in their hands.
+
+    `vary` has the values to try for some of the game's options. The study is kept in `out`, by
+    default runs/GAME-study, and what is left out stays as that has it.
+    """
+    values = vary and {name: list(each) for name, each in vary.items()}
+    flags = {"minutes": minutes, "seeds": seeds, "seed": seed, "vary": values}
+    asked = {name: value for name, value in flags.items() if value is not None}
+    with announcing_compilation(quiet), Display(quiet) as display:
+        return conduct_study(game, out, asked, settings or {}, threads, display.show)

@@ -2,32 +2,45 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from threading import Lock
 
 from fastapi import HTTPException
 
 from sparring.learn.agent import Agent
-from sparring.runs.folder import Run
+from sparring.runs.folder import STUDY_PAGE, STUDY_RECORD, Run
 
 _FOLDER, _DEEPEST = Path("runs"), 3
 
 
 class Catalogue:
-    """The runs given or, without any, whichever are under runs/ at the time."""
+    """The runs and studies given or, without any, whichever are under runs/ at the time."""
 
     def __init__(self, given: Sequence[Path], rules: Path | None = None) -> None:
-        self._given, self._rules = [Run(folder) for folder in given], rules
+        self._given, self._rules = [folder.expanduser() for folder in given], rules
         self._lock, self._load = Lock(), lru_cache(maxsize=16)(self._load_anew)
-        for run in self._given:
-            run.record()
+        for folder in filterfalse(_is_study, self._given):
+            Run(folder).record()
 
     def runs(self) -> dict[str, Run]:
-        found = (
-            Run(path) for depth in range(_DEEPEST) for path in _FOLDER.glob("*/" * depth + "*")
-        )
-        runs = self._given or sorted(filter(Run.exists, found), key=lambda run: run.folder)
-        return {str(run.folder).encode(errors="replace").decode(): run for run in runs}
+        runs = {name: Run(folder) for name, folder in self._folders().items()}
+        return {
+            name: run
+            for name, run in runs.items()
+            if run.exists() or (self._given and not _is_study(run.folder))
+        }
+
+    def studies(self) -> dict[str, Path]:
+        """The page of each that has one."""
+        folders = self._folders().items()
+        pages = {name: folder / STUDY_PAGE for name, folder in folders if _is_study(folder)}
+        return {name: page for name, page in pages.items() if page.is_file()}
+
+    def _folders(self) -> dict[str, Path]:
+        found = (path for depth in range(_DEEPEST) for path in _FOLDER.glob("*/" * depth + "*"))
+        folders = self._given or sorted(found)
+        return {str(folder).encode(errors="replace").decode(): folder for folder in folders}
 
     def run(self, name: str) -> Run:
         """A request's name for a run is only ever looked up, and never opened as a path."""
@@ -45,3 +58,7 @@ class Catalogue:
     def _load_anew(self, folder: Path, *_version: object) -> Agent:
         built_in = Run(folder).record().game.built_in
         return Agent.load(folder, game=None if built_in else self._rules)
+
+
+def _is_study(folder: Path) -> bool:
+    return (folder / STUDY_RECORD).is_file()

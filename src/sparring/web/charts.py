@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException
+from fastapi.responses import HTMLResponse
 
 from sparring.errors import SparringError
 from sparring.runs.curves import curves
@@ -11,6 +12,11 @@ from sparring.runs.folder import Run
 from sparring.web.catalogue import Catalogue
 
 _MOST_POINTS = 400  # of a series: more than a chart has room for
+# A study's folder may be anyone's, so its page can reach neither this server nor any other.
+_APART = (
+    "sandbox allow-scripts; default-src 'none'; img-src data:; "
+    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; frame-ancestors 'none'"
+)
 
 
 def router(catalogue: Catalogue) -> APIRouter:
@@ -26,6 +32,16 @@ def router(catalogue: Catalogue) -> APIRouter:
         totals = {name: line[name] for line in metrics[-1:] for name in ("seconds", "games")}
         drawn = [asdict(curve.thinned(_MOST_POINTS)) for curve in curves(metrics)]
         return {**totals, "curves": drawn}
+
+    @routes.get("/studies")
+    def list_studies() -> list[str]:
+        return list(catalogue.studies())
+
+    @routes.get("/study")
+    def show_study(name: str) -> HTMLResponse:
+        if not (page := catalogue.studies().get(name)):
+            raise HTTPException(404, f"There is no study {name[:200]!r} here.")
+        return HTMLResponse(page.read_bytes(), headers={"Content-Security-Policy": _APART})
 
     return routes
 

@@ -54,8 +54,17 @@ function card(title, drawings) {
   );
 }
 
+function listStudies(names) {
+  const link = (name) => make("a", { href: `api/study?${new URLSearchParams({ name })}` }, name);
+  find("studies").hidden = !names.length;
+  fill(
+    find("study-list"),
+    names.map((name) => make("div", {}, link(name))),
+  );
+}
+
 async function refresh() {
-  const runs = await ask("runs");
+  const [runs, studies] = await Promise.all([ask("runs"), ask("studies")]);
   const readable = runs.filter((run) => !run.error).map((run) => run.name);
   if (!opened && !chosen.length) chosen = readable.slice(0, 1);
   opened ||= readable.length > 0;
@@ -64,9 +73,10 @@ async function refresh() {
   const answers = await Promise.allSettled(
     names.map((run) => ask(`curves?${new URLSearchParams({ run })}`)),
   );
-  const content = JSON.stringify([runs, asked, answers]);
+  const content = JSON.stringify([runs, studies, asked, answers]);
   if (asked !== chosen || content === shown) return;
   shown = content;
+  listStudies(studies);
 
   const totals = new Map(),
     byTitle = new Map();

@@ -1,0 +1,119 @@
+"""Playing a study's games, as many as there is time for."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sparring.data import Batch
+from sparring.native import Array
+from sparring.native.streams import hash_rows, new_streams
+from sparring.play.deadlines import Deadline, ElasticJob
+from sparring.play.player import Player
+from sparring.play.rollouts import play_games
+from sparring.play.seating import Seating
+from sparring.rules import Game
+from sparring.rules.compiled import rules_of
+from sparring.rules.results import ResultRange
+from sparring.rules.survey import survey
+
+_FEWEST_GAMES, _MOST_GAMES, _FIXED_GAMES = 8, 40_000, 1000
+_TRACE_BYTES = 128 << 20
+_PATIENCE = 1.5  # times its seconds, after which a batch of games is given up
+_LOGGED = ("game", "state", "ply", "mover", "legal")
+
+
+class Trace(NamedTuple):
+    ends: Batch  # for each game: `state`, `ply`, `scores` and `cut_short`
+    turns: Batch  # for each decision, game by game: `_LOGGED`, and what the player decided
+
+    def by_game(self, values: Array) -> Array:
+        """The sums of [turns, ...], as [games, ...]."""
+        sums = np.zeros((len(self.ends), *values.shape[1:]))
+        firsts = np.flatnonzero(np.diff(self.turns.game, prepend=-1))
+        sums[self.turns.game[firsts]] = np.add.reduceat(values, firsts, dtype=float)
+        return sums
+
+    def progress(self) -> Array:
+        """For each turn, the share of its game's turns that came before it."""
+        games = self.turns.game
+        return (np.arange(len(games)) - games.searchsorted(games)) / np.bincount(games)[games]
+
+    def lines(self) -> Array:
+        """For each game, a hash of the seats' moves."""
+        turns, hashes = self.turns, np.zeros(len(self.ends), np.uint64)
+        numbers = np.arange(len(turns)) - turns.game.searchsorted(turns.game)
+        moves = np.column_stack([numbers, turns.action]).astype(np.uint64)
+        np.add.at(hashes, turns.game, hash_rows(moves))
+        return hashes
+
+
+class Venue:
+    """Every game is from the start. Infinite `seconds` give a fixed number of them."""
+
+    def __init__(self, game: Game, results: ResultRange, seed: int) -> None:
+        self.game, self._rules, self._results, self._seed = game, rules_of(game), results, seed
+
+    def self_play(self, player: Player, seconds: float) -> Trace:
+        def play(count: int, deadline: Deadline) -> Trace:
+            turns = []
+
+            def note(due: Batch, decided: Batch) -> None:
+                deadline.enforce()
+                turns.append(Batch({name: due[name].copy() for name in _LOGGED}, **decided))
+                due.stream[:, 0] = hash_rows(due.stream)
+
+            starts = self._starts(count, [player])
+            ends = play_games(self._rules, player.decide, starts, note, results=self._results)
+            logged = Batch.cat(turns)
+            return Trace(ends, logged[np.argsort(logged.game, kind="stable")])
+
+        row = 8 * self.game.words + 5 * self.game.mask_size + 64
+        return self._elastic(play, _TRACE_BYTES / row / survey(self._rules).length, seconds)
+
+    def results(
+        self,
+        players: Sequence[Player],
+        seatings: Array,
+        seconds: float,
+        openings: Array | None = None,
+    ) -> Array:
+        """[games, seatings, seats], each game with the same luck under every seating.
+
+        A seating may have its own of the `openings` [seatings, plies].
+        """
+        openings = np.zeros((len(seatings), 0), np.int64) if openings is None else openings
+        decide = Seating(self.game, players).decide
+
+        def play(count: int, deadline: Deadline) -> Array:
+            starts = self._starts(count, players)[np.arange(count).repeat(len(seatings))]
+            starts.seating = np.tile(seatings, (count, 1))
+            starts.opening = np.tile(openings, (count, 1))
+            ends = play_games(self._rules, decide, starts, deadline.enforce, results=self._results)
+            return ends.scores.reshape(count, *seatings.shape)
+
+        most = _TRACE_BYTES / (4 * self.game.observation_size + 16 * self.game.mask_size)
+        return self._elastic(play, min(most, 2 * _MOST_GAMES) / len(seatings), seconds)
+
+    def _starts(self, count: int, players: Sequence[Player]) -> Batch:
+        starts = Batch(
+            state=self._rules.starts(count),
+            ply=np.zeros(count, np.int64),
+            stream=new_streams(count, self._seed, 0),
+            dice=new_streams(count, self._seed, 1),
+        )
+        if any(player.needs_history for player in players):
+            starts.history = np.zeros((count, 0), np.int64)
+        return starts
+
+    def _elastic[Result](
+        self, play: Callable[[int, Deadline], Result], most: float, seconds: float
+    ) -> Result:
+        most = min(most, _FIXED_GAMES if math.isinf(seconds) else _MOST_GAMES)
+        late = Deadline(_PATIENCE * seconds)
+        played = ElasticJob(max(int(most) // _FEWEST_GAMES, 1)).run(
+            lambda count: play(count * _FEWEST_GAMES, late if count > 1 else Deadline()), seconds
+        )
+        assert played is not None, "the fewest games have no deadline"
+        return played
