@@ -14,7 +14,8 @@ COMET, WAIT, TURNS = 3, 4, 6
 
 
 def legal(state, mask):
-    mask[:WAIT] = True
+    mask[:COMET] = True
+    mask[COMET] = state.flaw != WINNER or (state.turn > 1 and state.worth == 4)
     mask[WAIT] = state.flaw == STALL
 
 
@@ -22,19 +23,13 @@ def play(state, action):
     if action == WAIT:
         return
     seat = state.turn % 2
-    if action == COMET and state.flaw == WINNER and state.turn > 1 and state.worth == 4:
+    if action == COMET and state.flaw == WINNER:
         state.points[seat] += 50
         state.turn = TURNS
         return
     state.points[seat] += state.worth * (action == state.suit)
     state.turn += 1
     state.worth = 0
-
-
-def legal_when_winning(state, mask):
-    """The comet that wins can be played only then."""
-    legal(state, mask)
-    mask[COMET] = state.flaw != WINNER or (state.turn > 1 and state.worth == 4)
 
 
 def odds(state, probabilities):
@@ -69,7 +64,7 @@ def game(flaw="none"):
         max_length=40,
         endless=True,
         mover=lambda state: state.turn % 2 if state.worth else CHANCE,
-        legal=legal_when_winning,
+        legal=legal,
         play=play,
         result=result,
         observe=observe,

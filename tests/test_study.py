@@ -11,6 +11,7 @@ from fastapi.testclient import TestClient
 from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
+from test_browser import browser  # noqa: F401
 
 from sparring import SparringError, load_game, study
 from sparring.apps.study import conduct
@@ -18,7 +19,7 @@ from sparring.apps.study.estimates import Mean, mean_of, pooled
 from sparring.apps.study.findings import findings_of
 from sparring.apps.study.move_kinds import MoveKinds
 from sparring.apps.study.outcomes import tension_of
-from sparring.apps.study.traces import Trace, Venue
+from sparring.apps.study.traces import TracedGames, Venue
 from sparring.apps.study.variant import Variant
 from sparring.data import Batch
 from sparring.play.player import RandomPlayer
@@ -96,7 +97,7 @@ def test_losing_heaps_are_found_and_a_study_resumes(tmp_path, monkeypatch):
     monkeypatch.setattr(conduct, "examine", counted)
     with pytest.raises(KeyboardInterrupt):
         heaps(tmp_path, 7, 8, seeds=1)
-    done = heaps(tmp_path, "7", 8, 9, "09")
+    done = heaps(tmp_path, "7", np.int64(8), 9, "09")
     assert examined == [7, "stop", 8, 9]
     assert [each.options["heap"] for each in done.variants] == [7, 8, 9]
     assert [each.seat_scores for each in done.variants] == [[1, 0], [0, 1], [1, 0]]
@@ -141,7 +142,7 @@ def test_turns_of_one_game_are_no_more_evidence_for_being_many(games, times):
 def test_tension_is_counted_from_the_forecasts():
     forecasts = np.array([0, -0.6, 0.05, 0.3, 0.9, 0.5, 0.5, 0.5])  # of the first seat
     turns = Batch(game=[0] * 5 + [1] * 3, value=np.column_stack([forecasts, -forecasts]))
-    tension = tension_of(Trace(Batch(scores=[[1.0, -1.0]] * 2), turns), spread=1)
+    tension = tension_of(TracedGames(Batch(scores=[[1.0, -1.0]] * 2), turns), spread=1)
     values = {name: mean.value for name, mean in tension.items()}
     assert values == pytest.approx({"lead changes": 0.5, "comebacks": 0.5, "settled": 0.6 / 2})
 
@@ -207,3 +208,14 @@ def test_the_server_shows_a_study_apart_from_itself(fair, tmp_path, monkeypatch)
         assert page.content == fair.page.read_bytes()
         assert page.headers["Content-Security-Policy"].startswith("sandbox")
         assert client.get("/api/study", params={"name": fair.page.parent}).status_code == 404
+
+
+def test_the_page_fits_a_phone_and_steps_through_a_game(fair, browser):  # noqa: F811
+    with browser.new_page(viewport={"width": 360, "height": 740}) as page:
+        page.goto(fair.page.as_uri())
+        page.get_by_text("ReplayStep through one of their games").click()
+        for button in ("Next", "Next", "Back"):
+            page.get_by_role("button", name=button).click()
+        assert page.locator("figure:visible").inner_text().startswith("2. The second seat plays")
+        assert page.get_by_role("rowheader", name="<b>comet</b>").count() > 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360

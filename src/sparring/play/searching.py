@@ -16,6 +16,7 @@ from sparring.rules.sequencing import sequenced
 from sparring.search import Evaluator, require_searchable, search, tuning_for
 
 _POSITIONS_A_TASK = 128  # enough to fill the network's batch
+_UNSEARCHED_A_TASK = 4096
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ class SearchPlayer(Player):
             return search(rules, self.evaluator, piece, self.simulations, tuning)
 
         least = 1 if self.simulations else _POSITIONS_A_TASK  # that are worth a thread
-        share = -(-len(roots) // threads)
-        pieces = roots.split(int(np.clip(share, least, _POSITIONS_A_TASK)))
+        most = _POSITIONS_A_TASK if self.simulations else _UNSEARCHED_A_TASK
+        pieces = roots.split(int(np.clip(-(-len(roots) // threads), least, most)))
         if len(pieces) < 2:
             return work(roots)
         with ThreadPoolExecutor(threads) as pool:

@@ -19,6 +19,7 @@ from sparring.games.loading import as_game, file_name, load_game, option_default
 from sparring.learn.head_start import find_start
 from sparring.learn.monitor import Monitor
 from sparring.learn.registry import setting_homes
+from sparring.learn.sizing import usual_opening
 from sparring.learn.training import train_game
 from sparring.play.deadlines import Deadline
 from sparring.rules import Game
@@ -27,6 +28,7 @@ from sparring.runs.folder import Run
 type OnProgress = Callable[[float, str], None]  # the share that is done, and what is going on
 
 _TRAINING, _EXAMINING = 0.62, 0.3  # of a run's time. The rest is for loading and saving.
+_OPENING = 4  # random moves, at most
 _LEAST_TRAINING = 1  # second
 
 
@@ -67,6 +69,9 @@ def conduct_study(
     outline = outline.model_copy(update={"vary": vary, **asked, "options": options})
     seeds = outline.seed_count()
     games = _games_of(source, outline)
+    outline.vary = {  # as the game takes them
+        name: list(dict.fromkeys(game.options[name] for game in games)) for name in outline.vary
+    }
     jobs = _jobs(folder, games, defaults, outline, seeds)
     with claiming(folder, outline):
         reports = _Conductor(60 * outline.minutes / len(jobs), training, threads, on_progress).run(
@@ -163,7 +168,7 @@ class _Conductor(Monitor):
 
     def _complete(self, job: _Job, seconds: float) -> SeedReport:
         minutes = max(_TRAINING * seconds, _LEAST_TRAINING) / 60
-        asked = {**self.settings, "minutes": minutes, "seed": job.seed}
+        asked = {**self._suited(job.game), **self.settings, "minutes": minutes, "seed": job.seed}
         train_game(
             job.game,
             job.run.folder,
@@ -179,6 +184,13 @@ class _Conductor(Monitor):
         with replacing(_report_file(job.run)) as file:
             file.write(examined.model_dump_json().encode())
         return report
+
+    def _suited(self, game: Game) -> dict[str, Any]:
+        """A study plays from the start, so without luck its agents train mostly from near it."""
+        given = {*self.settings, *game.settings}
+        if game.hidden or game.has_chance or given & {"learner", "solve", "opening"}:
+            return {}
+        return {"opening": min(_OPENING, usual_opening(game))}
 
     def _kept_report(self, job: _Job) -> SeedReport | None:
         if not job.run.exists():

@@ -15,9 +15,10 @@ class Mean(NamedTuple):
     value: float
     error: float  # the standard one
     is_share: bool = False
+    is_count: bool = False
 
 
-class Estimate(NamedTuple):
+class PooledMean(NamedTuple):
     """With its 95% interval, and the lowest and the highest of the seeds."""
 
     value: float
@@ -31,14 +32,14 @@ class Estimate(NamedTuple):
     def radius(self) -> float:
         return max(self.high - self.value, self.value - self.low)
 
-    def as_score(self) -> Estimate:
+    def as_score(self) -> PooledMean:
         """From a result of -1 to 1."""
         value, low, high, least, most = ((1 + np.clip(self[:5], -1, 1)) / 2).tolist()
-        return Estimate(value, low, high, least, most, is_share=True)
+        return PooledMean(value, low, high, least, most, is_share=True)
 
-    def as_score_difference(self) -> Estimate:
+    def as_score_difference(self) -> PooledMean:
         value, low, high, least, most = (np.clip(self[:5], -2, 2) / 2).tolist()
-        return Estimate(value, low, high, least, most, is_share=True)
+        return PooledMean(value, low, high, least, most, is_share=True)
 
 
 type Figures = dict[str, dict[str, Mean]]  # by topic, and then by label
@@ -54,6 +55,10 @@ def mean_of(totals: Array, counts: Array | None = None) -> Mean:
     variance = np.square(totals - value * counts).sum() / counts.sum() ** 2
     unseen = max(np.ptp(totals[some] / counts[some].astype(float)), 1) / some.sum()
     return Mean(float(value), math.sqrt(variance + unseen**2))
+
+
+def count_of(totals: Array, counts: Array | None = None) -> Mean:
+    return mean_of(totals, counts)._replace(is_count=True)
 
 
 def share_of(totals: Array, counts: Array | None = None) -> Mean:
@@ -72,13 +77,13 @@ def shares_by(labels: Sequence[str], totals: Array, counts: Array | None = None)
     return {label: share_of(total, count) for label, total, count in columns if count.any()}
 
 
-def pooled(seeds: Sequence[Mean]) -> Estimate:
+def pooled(seeds: Sequence[Mean]) -> PooledMean:
     """The wider of two intervals: Student's between the seeds, and that of the games alone."""
     values, errors = [each.value for each in seeds], [each.error for each in seeds]
     value = float(np.mean(values))
     _, high = mean_interval(values) or (value, value)
     radius = max(high - value, Z * math.hypot(*errors) / len(seeds))
-    low, high = value - radius, value + radius
-    if seeds[0].is_share:
-        low, high = max(low, 0), min(high, 1)
-    return Estimate(value, low, high, min(values), max(values), seeds[0].is_share)
+    _, _, is_share, is_count = seeds[0]
+    low = max(value - radius, 0 if is_share or is_count else -math.inf)
+    high = min(value + radius, 1 if is_share else math.inf)
+    return PooledMean(value, low, high, min(values), max(values), is_share)

@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import BaseModel
 
 from sparring.apps.study import experiments, outcomes, usage
-from sparring.apps.study.estimates import Figures, Mean, mean_of, means_by, share_of
+from sparring.apps.study.estimates import Figures, Mean, count_of, mean_of, means_by, share_of
 from sparring.apps.study.levels import VariedPlayer
 from sparring.apps.study.move_kinds import MoveKinds
-from sparring.apps.study.replays import Step, replays_of
-from sparring.apps.study.traces import Trace, Venue
+from sparring.apps.study.replays import ReplayStep, replays_of
+from sparring.apps.study.traces import TracedGames, Venue
 from sparring.data import Batch
 from sparring.learn.agent import Agent
 from sparring.native.streams import new_streams
@@ -31,6 +31,7 @@ LEVELS = RANDOM, WEAK, STRONGEST
 _CARELESSNESS = 0.3  # of the weak level
 _SEARCHED_GAMES = 100  # that the strongest level must have time for
 _FEWEST_SIMULATIONS, _MOST_FOR_A_PROOF = 16, 100_000
+_DEEPER = 8  # times the usual simulations, at most, in a game without luck
 _PROBES = 32  # positions, on which search is timed
 # Of the time. What one step leaves is shared among those after it.
 _SHARES = {RANDOM: 3, WEAK: 7, "proof": 4, "ladder": 18, "bans": 13, STRONGEST: 40, "openings": 15}
@@ -41,7 +42,7 @@ class SeedReport(BaseModel):
 
     figures: Figures = {}
     lengths: dict[str, dict[int, int]] = {}  # how many games have so many "moves" or "decisions"
-    replays: dict[str, list[Step]] = {}
+    replays: dict[str, list[ReplayStep]] = {}
     is_points: bool = False
     spread: float = 1.0  # of a result: the unit in which a difference is large or small
     simulations: int = 0  # of the strongest level
@@ -90,19 +91,19 @@ class _Examination:
         self._take_solution()
         return report
 
-    def _play_level(self, level: str, player: Player) -> Trace:
+    def _play_level(self, level: str, player: Player) -> TracedGames:
         trace = self._venue.self_play(player, self._take(level))
         self._results = self._results.including(trace.ends.scores)
         self._add(outcomes.results_of(trace, level))
         for name, lengths in outcomes.lengths_of(self._game, trace).items():
-            self._add({name: {level: mean_of(lengths)}})
+            self._add({name: {level: count_of(lengths)}})
             self._report.lengths[name] = Counter(lengths.astype(int).tolist())
         self._report.is_points = self._results.is_points
         if self._results.is_points and level != STRONGEST:  # whose results may all be alike
             self._report.spread = float(trace.ends.scores.std()) or self._report.spread
         return trace
 
-    def _search_rate(self, trace: Trace) -> float:
+    def _search_rate(self, trace: TracedGames) -> float:
         """Simulations a second. Search among secrets is too slow for thousands of games."""
         if self._game.hidden or not self._agent.simulations:
             return 0
@@ -125,10 +126,10 @@ class _Examination:
         if halfway := self._halfway():
             rungs[HALFWAY] = halfway
         rungs[TRAINED] = searching = self._trained
-        seconds = self._share(STRONGEST) / _SEARCHED_GAMES
-        simulations = int(
-            min(simulations_a_second and simulations_a_second * seconds, self._agent.simulations)
-        )
+        most = self._agent.simulations
+        if math.isfinite(seconds := self._share(STRONGEST) / _SEARCHED_GAMES):
+            most *= 1 if self._game.has_chance else _DEEPER
+        simulations = int(min(simulations_a_second * seconds, most)) if simulations_a_second else 0
         if simulations >= _FEWEST_SIMULATIONS:
             rungs[SEARCHING] = searching = self._varied(self._agent.with_simulations(simulations))
         self._add(experiments.climb_ladder(self._venue, rungs, self._take("ladder")))
@@ -149,7 +150,7 @@ class _Examination:
         iteration = min(earlier, key=lambda each: abs(spent[each] - spent[last] / 2))
         return self._varied(Agent.load(f"{self._run.folder}@{iteration}", 0, self._game))
 
-    def _describe(self, trace: Trace, kinds: MoveKinds) -> None:
+    def _describe(self, trace: TracedGames, kinds: MoveKinds) -> None:
         game, report, lines = self._game, self._report, trace.lines()
         distinct, counts = np.unique(lines, return_counts=True)
         report.usual_line, report.distinct = int(distinct[counts.argmax()]), len(distinct)
@@ -164,7 +165,7 @@ class _Examination:
         if game.grid and len(game.parts) == 1:
             report.figures["cells"], report.board_width = usage.cells_played(game, game.grid, trace)
 
-    def _try_openings(self, trace: Trace, player: VariedPlayer) -> None:
+    def _try_openings(self, trace: TracedGames, player: VariedPlayer) -> None:
         """After luck, a first move can only be watched: to force it would ignore the cards."""
         texts, results = usage.first_moves(self._game, trace)
         values = {text: mean_of(results[texts == text]) for text in usage.commonest(texts)}

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from sparring.apps.study.estimates import Figures, Mean, means_by, share_of
-from sparring.apps.study.levels import VariedPlayer
+from sparring.apps.study.levels import VariedPlayer, searches
 from sparring.apps.study.move_kinds import MoveKinds
 from sparring.apps.study.traces import Venue
 from sparring.apps.study.usage import MOST_OPENINGS
@@ -27,17 +27,24 @@ def pair_name(stronger: str, weaker: str) -> str:
 
 
 def climb_ladder(venue: Venue, rungs: Mapping[str, Player], seconds: float) -> Figures:
-    """Every pair meets. `rungs` are from the weakest up, and Elo counts from that one."""
-    names, pairs = list(rungs), list(combinations(range(len(rungs)), 2))
-    margins = _margins(venue, list(rungs.values()), np.array(pairs), seconds)
+    """`rungs` are from the weakest up, and Elo counts from that one.
+
+    Every two meet, but one that searches meets only the rung below, in fewer games.
+    """
+    names, players = list(rungs), list(rungs.values())
+    cheap = [rung for rung, player in enumerate(players) if not searches(player)]
+    groups = [list(combinations(cheap, 2))]
+    groups += [[(rung - 1, rung)] for rung in range(len(players)) if rung not in cheap]
     points, beats, upsets = np.zeros((len(rungs), len(rungs))), {}, {}
-    for number, (weaker, stronger) in enumerate(pairs):
-        signs, name = np.sign(margins[:, number]), pair_name(names[stronger], names[weaker])
-        taken = (1 + signs.mean(axis=1)) / 2
-        points[stronger, weaker], points[weaker, stronger] = taken.sum(), (1 - taken).sum()
-        beats[name], upsets[name] = share_of(taken), share_of((signs < 0).mean(axis=1))
+    for pairs in groups:
+        margins = _margins(venue, players, np.array(pairs), seconds / len(groups))
+        for number, (weaker, stronger) in enumerate(pairs):
+            signs, name = np.sign(margins[:, number]), pair_name(names[stronger], names[weaker])
+            taken = (1 + signs.mean(axis=1)) / 2
+            points[stronger, weaker], points[weaker, stronger] = taken.sum(), (1 - taken).sum()
+            beats[name], upsets[name] = share_of(taken), share_of((signs < 0).mean(axis=1))
     ratings, errors = elo_ratings(points, anchor=0)
-    elo = {name: Mean(float(ratings[n]), float(errors[n])) for n, name in enumerate(names)}
+    elo = {name: Mean(float(ratings[n]), float(errors[n])) for n, name in enumerate(names) if n}
     return {"elo": elo, "beats": beats, "upsets": upsets}
 
 
@@ -47,6 +54,8 @@ def _margins(venue: Venue, players: list[Player], pairs: Array, seconds: float) 
     It has each seat in turn among copies of the weaker. Where all seats share one result, each
     player has games of its own, with the same luck.
     """
+    present, pairs = np.unique(pairs, return_inverse=True)
+    players = [players[number] for number in present]
     seats, (weaker, stronger) = venue.game.seats, pairs.T
     if not survey(rules_of(venue.game)).seen.is_contest:
         seatings = np.arange(len(players))[:, None].repeat(seats, axis=1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.apps.study.estimates import Estimate
+from sparring.apps.study.estimates import PooledMean
 from sparring.apps.study.examination import HALFWAY, STRONGEST, TRAINED, WEAK
 from sparring.apps.study.experiments import pair_name
 from sparring.apps.study.outcomes import SEATS
@@ -16,7 +16,7 @@ from sparring.rules import Position
 # In spreads of a result. Between a win and a loss, 0.1 is five points of score.
 _LEAST_EDGE, _KNOWN_WITHIN, _COSTLY_BAN, _FREE_BAN = 0.015, 0.12, 0.2, 0.05
 # Shares of games or of turns, which every seed must reach.
-_NEARLY_ALL, _MOST, _STALLING, _ALWAYS = 0.9, 0.8, 0.05, 0.95
+_NEARLY_ALL, _MOST, _STALLING, _ALWAYS = 0.9, 0.8, 0.05, 0.97
 _IMPROVING = 0.65  # the trained network's score against the half-trained
 _NO_APPEAL = 0.15
 _MOST_NAMED = 6
@@ -46,8 +46,15 @@ def summary_of(variant: Variant) -> list[str]:
         )
     elif is_even(variant):
         sentences.append(f"No seat has a clear edge between the strongest players: {listed}.")
-    else:
+    elif variant.game.seats > 2 or not _has_edge(variant) or variant.exact:
         sentences.append(f"Between the strongest players the seats score: {listed}.")
+    if variant.opens_by_choice and len(openings := list(variant.openings().items())) > 1:
+        (best, worth), (second, next_worth) = openings[:2]
+        if worth.least > next_worth.most:
+            sentences.append(
+                f"The best opening is “{best}”, which scores {estimate_text(worth, 'points')}; "
+                f"“{second}” is next, with {number_text(next_worth)}."
+            )
     moves, decisions = (figures[name][STRONGEST] for name in ("moves", "decisions"))
     sentences.append(
         f"A game takes {estimate_text(moves, 'moves')}, with {number_text(decisions)} real choices."
@@ -82,13 +89,13 @@ def _outcome(variant: Variant) -> Iterator[Finding]:
         text = f"The {seat} seat seems to have a forced win: it scores {score}."
         yield Finding("forced win", text + _way(variant, seat), seat)
     elif _has_edge(variant):
-        yield Finding("unfair", _edge_text(variant, seat) + _way(variant, seat))
+        yield Finding("unfair", _edge_text(variant, seat))
     elif draws.least >= _NEARLY_ALL and variant.figures["tension"] and not _stalls(variant):
         yield Finding("drawn", f"Good players draw {estimate_text(draws)} of their games.", USUAL)
 
 
 def _wins_most(variant: Variant, seat: str) -> bool:
-    return variant.scores()[seat].least >= _MOST
+    return variant.scores()[seat].value >= _MOST
 
 
 def _edge_text(variant: Variant, seat: str) -> str:
@@ -129,7 +136,7 @@ def _dominant_moves(variant: Variant) -> Iterator[Finding]:
     for name, cost in variant.figures["ban"].items():
         wanted = _at_both_levels(variant, "wanted", name)
         wins = variant.figures["wins"].get(name)
-        is_preferred = wanted and all(each.least >= _NEARLY_ALL for each in wanted)
+        is_preferred = wanted and all(each.least >= _ALWAYS for each in wanted)
         if cost.low <= 0:
             continue
         loss = f"To go without it costs {estimate_text(variant.shown_difference(cost), 'points')}."
@@ -160,7 +167,7 @@ def _is_dead(variant: Variant, name: str) -> bool:
     return bool(is_unloved and is_often_met) and cost.value < _FREE_BAN * variant.spread
 
 
-def _at_both_levels(variant: Variant, topic: str, name: str) -> list[Estimate]:
+def _at_both_levels(variant: Variant, topic: str, name: str) -> list[PooledMean]:
     levels = (variant.figures[f"{level} {topic}"] for level in (WEAK, STRONGEST))
     return [level[name] for level in levels if name in level]
 

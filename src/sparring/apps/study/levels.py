@@ -14,11 +14,13 @@ from sparring.play.sampling import sampling
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
 
-_NEARLY = 0.4  # of the best move's probability
+# Of the best move's probability. Luck varies the games already, and makes moves differ so little
+# that a network's probabilities say less about them.
+_NEARLY, _NEARLY_WITH_LUCK = 0.4, 0.9
 
 
-def nearly_best(policy: Array) -> Array:
-    return np.asarray(policy >= _NEARLY * policy.max(axis=1, keepdims=True))
+def nearly_best(policy: Array, share: float = _NEARLY) -> Array:
+    return np.asarray(policy >= share * policy.max(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)
@@ -62,5 +64,9 @@ class VariedPlayer(Player):
         allowed = np.where(allowed.any(axis=1, keepdims=True), allowed, turns.legal)
         weights = (policy + np.float32(1e-20)) * allowed
         if not self.game.hidden:
-            weights *= nearly_best(weights)
+            weights *= nearly_best(weights, _NEARLY_WITH_LUCK if self.game.has_chance else _NEARLY)
         return weights / weights.sum(axis=1, keepdims=True)
+
+
+def searches(player: Player) -> bool:
+    return isinstance(player, VariedPlayer) and getattr(player.player, "simulations", 0) > 0

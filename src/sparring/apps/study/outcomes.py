@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sparring.apps.study.estimates import Figures, Mean, mean_of, means_by, share_of, shares_by
-from sparring.apps.study.traces import Trace
+from sparring.apps.study.estimates import Figures, Mean, count_of, means_by, share_of, shares_by
+from sparring.apps.study.traces import TracedGames
 from sparring.native import Array
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
@@ -13,7 +13,7 @@ _STAGES = 10
 _AHEAD, _FAR_BEHIND = 0.2, 1.0  # in spreads: in a duel, winning chances of 55% and 25%
 
 
-def results_of(trace: Trace, level: str) -> Figures:
+def results_of(trace: TracedGames, level: str) -> Figures:
     """An edge is a seat's result, less the mean of all."""
     scores = trace.ends.scores
     seats, is_top = SEATS[: scores.shape[1]], top_seats(scores)
@@ -26,7 +26,7 @@ def results_of(trace: Trace, level: str) -> Figures:
     }
 
 
-def lengths_of(game: Game, trace: Trace) -> dict[str, Array]:
+def lengths_of(game: Game, trace: TracedGames) -> dict[str, Array]:
     """Each game's whole moves, and the decisions in which there was a choice."""
     return {
         "moves": trace.by_game(~rules_of(game).continuing(trace.turns.state)),
@@ -38,24 +38,24 @@ def has_choice(game: Game, legal: Array) -> Array:
     return np.asarray(legal.sum(axis=1) > len(game.parts))
 
 
-def branching_of(trace: Trace) -> dict[str, Mean]:
+def branching_of(trace: TracedGames) -> dict[str, Mean]:
     """The legal actions, by how far the game has come."""
     stages, widths = (_STAGES * trace.progress()).astype(int), trace.turns.legal.sum(axis=1)
     return {
-        f"{stage / _STAGES:.0%}": mean_of(trace.by_game(widths * now), trace.by_game(now))
+        f"{stage / _STAGES:.0%}": count_of(trace.by_game(widths * now), trace.by_game(now))
         for stage in range(_STAGES)
         if (now := stages == stage).any()
     }
 
 
-def tension_of(trace: Trace, spread: float) -> dict[str, Mean]:
+def tension_of(trace: TracedGames, spread: float) -> dict[str, Mean]:
     """By the players' own forecasts. A comeback and a settled result need one winner."""
     turns, is_top = trace.turns, top_seats(trace.ends.scores)
     ranked, leaders = np.sort(turns.value, axis=1), turns.value.argmax(axis=1)
     is_clear = ranked[:, -1] - ranked[:, -2] > _AHEAD * spread
     clear, changes = np.flatnonzero(is_clear), np.zeros(len(turns))
     changes[clear[1:]] = (np.diff(leaders[clear]) != 0) & (np.diff(turns.game[clear]) == 0)
-    figures = {"lead changes": mean_of(trace.by_game(changes))}
+    figures = {"lead changes": count_of(trace.by_game(changes))}
     if not (is_won := is_top.sum(axis=1) == 1).any():
         return figures
 

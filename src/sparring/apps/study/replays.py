@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.apps.study.outcomes import SEATS
-from sparring.apps.study.traces import Trace
+from sparring.apps.study.traces import TracedGames
 from sparring.rules import Game, Position
 from sparring.rules.results import points_text
 
@@ -13,12 +13,12 @@ USUAL, STALLED = "usual", "stalled"
 _MOST_STEPS = 120
 
 
-class Step(NamedTuple):
+class ReplayStep(NamedTuple):
     drawing: str
     caption: str
 
 
-def replays_of(game: Game, trace: Trace) -> dict[str, list[Step]]:
+def replays_of(game: Game, trace: TracedGames) -> dict[str, list[ReplayStep]]:
     """The commonest line; and of those cut short or won by each seat, the commonest."""
     scores, lines = trace.ends.scores, trace.lines()
     is_won = scores > np.sort(scores, axis=1)[:, -2:-1] if game.seats > 1 else scores[:, :0]
@@ -32,14 +32,14 @@ def replays_of(game: Game, trace: Trace) -> dict[str, list[Step]]:
     }
 
 
-def _steps(game: Game, trace: Trace, number: int) -> list[Step]:
+def _steps(game: Game, trace: TracedGames, number: int) -> list[ReplayStep]:
     turns, end, steps = trace.turns[trace.turns.game == number], trace.ends[number], []
     for turn in turns[:_MOST_STEPS]:
         position = Position(game, turn.state, int(turn.ply))
         move = position.text_of(int(turn.action))
-        steps.append(Step(str(position), f"The {SEATS[turn.mover]} seat plays {move}."))
+        steps.append(ReplayStep(str(position), f"The {SEATS[turn.mover]} seat plays {move}."))
     skipped = f"{len(turns) - len(steps):,} moves later. " * (len(turns) > len(steps))
     ending = "Cut short" if end.cut_short else "Over"
     results = ", ".join(map(points_text, end.scores))
     last = Position(game, end.state, int(end.ply))
-    return [*steps, Step(str(last), f"{skipped}{ending}. Results by seat: {results}.")]
+    return [*steps, ReplayStep(str(last), f"{skipped}{ending}. Results by seat: {results}.")]

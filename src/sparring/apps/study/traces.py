@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparring.apps.study.levels import searches
 from sparring.data import Batch
 from sparring.native import Array
 from sparring.native.streams import hash_rows, new_streams
@@ -19,12 +20,13 @@ from sparring.rules.results import ResultRange
 from sparring.rules.survey import survey
 
 _FEWEST_GAMES, _MOST_GAMES, _FIXED_GAMES = 8, 40_000, 1000
+_FEWEST_PLIES = 10_000  # without search, which take hardly longer than the fewest games do
 _TRACE_BYTES = 128 << 20
 _PATIENCE = 1.5  # times its seconds, after which a batch of games is given up
 _LOGGED = ("game", "state", "ply", "mover", "legal")
 
 
-class Trace(NamedTuple):
+class TracedGames(NamedTuple):
     ends: Batch  # for each game: `state`, `ply`, `scores` and `cut_short`
     turns: Batch  # for each decision, game by game: `_LOGGED`, and what the player decided
 
@@ -55,8 +57,8 @@ class Venue:
     def __init__(self, game: Game, results: ResultRange, seed: int) -> None:
         self.game, self._rules, self._results, self._seed = game, rules_of(game), results, seed
 
-    def self_play(self, player: Player, seconds: float) -> Trace:
-        def play(count: int, deadline: Deadline) -> Trace:
+    def self_play(self, player: Player, seconds: float) -> TracedGames:
+        def play(count: int, deadline: Deadline) -> TracedGames:
             turns = []
 
             def note(due: Batch, decided: Batch) -> None:
@@ -67,10 +69,11 @@ class Venue:
             starts = self._starts(count, [player])
             ends = play_games(self._rules, player.decide, starts, note, results=self._results)
             logged = Batch.cat(turns)
-            return Trace(ends, logged[np.argsort(logged.game, kind="stable")])
+            return TracedGames(ends, logged[np.argsort(logged.game, kind="stable")])
 
         row = 8 * self.game.words + 5 * self.game.mask_size + 64
-        return self._elastic(play, _TRACE_BYTES / row / survey(self._rules).length, seconds)
+        most = _TRACE_BYTES / row / survey(self._rules).length
+        return self._elastic(play, self._fewest([player]), most, seconds)
 
     def results(
         self,
@@ -94,7 +97,12 @@ class Venue:
             return ends.scores.reshape(count, *seatings.shape)
 
         most = _TRACE_BYTES / (4 * self.game.observation_size + 16 * self.game.mask_size)
-        return self._elastic(play, min(most, 2 * _MOST_GAMES) / len(seatings), seconds)
+        fewest, most = self._fewest(players), min(most, 2 * _MOST_GAMES)
+        return self._elastic(play, fewest / len(seatings), most / len(seatings), seconds)
+
+    def _fewest(self, players: Sequence[Player]) -> float:
+        plies = 0 if any(map(searches, players)) else self._rules.affordable(_FEWEST_PLIES)
+        return plies / survey(self._rules).length
 
     def _starts(self, count: int, players: Sequence[Player]) -> Batch:
         starts = Batch(
@@ -108,12 +116,12 @@ class Venue:
         return starts
 
     def _elastic[Result](
-        self, play: Callable[[int, Deadline], Result], most: float, seconds: float
+        self, play: Callable[[int, Deadline], Result], fewest: float, most: float, seconds: float
     ) -> Result:
         most = min(most, _FIXED_GAMES if math.isinf(seconds) else _MOST_GAMES)
-        late = Deadline(_PATIENCE * seconds)
-        played = ElasticJob(max(int(most) // _FEWEST_GAMES, 1)).run(
-            lambda count: play(count * _FEWEST_GAMES, late if count > 1 else Deadline()), seconds
+        unit, late = int(max(min(fewest, most), _FEWEST_GAMES)), Deadline(_PATIENCE * seconds)
+        played = ElasticJob(max(int(most) // unit, 1)).run(
+            lambda count: play(count * unit, late if count > 1 else Deadline()), seconds
         )
         assert played is not None, "the fewest games have no deadline"
         return played

@@ -4,11 +4,11 @@ from collections import Counter
 
 import numpy as np
 
-from sparring.apps.study.estimates import Figures, Mean, means_by, shares_by
+from sparring.apps.study.estimates import Figures, Mean, count_of, shares_by
 from sparring.apps.study.levels import nearly_best
 from sparring.apps.study.move_kinds import MoveKinds
 from sparring.apps.study.outcomes import has_choice, top_seats
-from sparring.apps.study.traces import Trace
+from sparring.apps.study.traces import TracedGames
 from sparring.native import Array
 from sparring.play.player import certain_policy
 from sparring.rules import Game, Grid, Position
@@ -19,7 +19,7 @@ MOST_OPENINGS = 9
 _CELL_TURNS = 3000  # each of which calls the game's own Python
 
 
-def usage_of(game: Game, kinds: MoveKinds, trace: Trace) -> Figures:
+def usage_of(game: Game, kinds: MoveKinds, trace: TracedGames) -> Figures:
     """Of the turns with a choice, the share where each is legal; and of those, where chosen."""
     trace = _first_games(trace, kinds.most_turns)
     turns, numbers = trace.turns, kinds.of(trace.turns)
@@ -33,7 +33,7 @@ def usage_of(game: Game, kinds: MoveKinds, trace: Trace) -> Figures:
     }
 
 
-def wins_after(game: Game, kinds: MoveKinds, trace: Trace) -> dict[str, Mean]:
+def wins_after(game: Game, kinds: MoveKinds, trace: TracedGames) -> dict[str, Mean]:
     """How often a seat that chooses each move goes on to win alone."""
     trace = _first_games(trace, kinds.most_turns)
     turns, is_top = trace.turns, top_seats(trace.ends.scores)
@@ -43,7 +43,7 @@ def wins_after(game: Game, kinds: MoveKinds, trace: Trace) -> dict[str, Mean]:
     return shares_by(kinds.names, trace.by_game(played * wins[:, None]), trace.by_game(played))
 
 
-def preferences_of(kinds: MoveKinds, trace: Trace, level: str) -> Figures:
+def preferences_of(kinds: MoveKinds, trace: TracedGames, level: str) -> Figures:
     """In the turns where a move is legal and the player minds what it plays.
 
     It is `wanted` if it is nearly the best. Its `appeal` is 1 if it is as likely as by chance.
@@ -63,7 +63,7 @@ def preferences_of(kinds: MoveKinds, trace: Trace, level: str) -> Figures:
     }
 
 
-def first_moves(game: Game, trace: Trace) -> tuple[Array, Array]:
+def first_moves(game: Game, trace: TracedGames) -> tuple[Array, Array]:
     """The text of each game's first action, and its mover's result."""
     trace = _first_games(trace, _CELL_TURNS * len(trace.turns) // len(trace.ends))
     firsts = trace.turns[trace.progress() == 0]
@@ -76,7 +76,7 @@ def commonest(texts: Array) -> list[str]:
     return [text for text, _ in Counter(texts.tolist()).most_common(MOST_OPENINGS)]
 
 
-def cells_played(game: Game, grid: Grid, trace: Trace) -> tuple[dict[str, Mean], int]:
+def cells_played(game: Game, grid: Grid, trace: TracedGames) -> tuple[dict[str, Mean], int]:
     """How many actions of a game end on each cell, row by row; and the board's width."""
     trace = _first_games(trace, _CELL_TURNS)
     turns, start = trace.turns, Position(game, rules_of(game).start)
@@ -85,14 +85,14 @@ def cells_played(game: Game, grid: Grid, trace: Trace) -> tuple[dict[str, Mean],
     for number, state, action in zip(turns.game, turns.state, turns.action.tolist(), strict=True):
         for row, column in cells_of(Position(game, state), grid, action, shape)[-1:]:
             counts[number, row, column] += 1
-    labels = list(map(str, range(height * width)))
-    return means_by(labels, counts.reshape(len(counts), -1)), width
+    by_cell = counts.reshape(len(counts), -1).T
+    return {str(cell): count_of(each) for cell, each in enumerate(by_cell)}, width
 
 
-def _first_games(trace: Trace, turns: int) -> Trace:
+def _first_games(trace: TracedGames, turns: int) -> TracedGames:
     """Whole ones, with about so many turns in all."""
     count = 1 + int(trace.turns.game[min(turns, len(trace.turns) - 1)])
-    return Trace(trace.ends[:count], trace.turns[: int(trace.turns.game.searchsorted(count))])
+    return TracedGames(trace.ends[:count], trace.turns[: int(trace.turns.game.searchsorted(count))])
 
 
 def _by_kind(kinds: MoveKinds, numbers: Array, values: Array) -> Array:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sparring.apps.study.estimates import Estimate, Mean, pooled, shares_by
+from sparring.apps.study.estimates import Mean, PooledMean, pooled, shares_by
 from sparring.apps.study.examination import STRONGEST, SeedReport
-from sparring.apps.study.replays import Step
+from sparring.apps.study.replays import ReplayStep
 from sparring.rules import Game, Position
 
 _BINS = 16
@@ -29,7 +29,7 @@ class Variant:
             for topic, labelled in seed.figures.items():
                 for label, mean in labelled.items():
                     means[topic, label].append(mean)
-        self.figures: dict[str, dict[str, Estimate]] = defaultdict(dict)
+        self.figures: dict[str, dict[str, PooledMean]] = defaultdict(dict)
         for (topic, label), each in means.items():
             self.figures[topic][label] = pooled(each)
 
@@ -38,38 +38,37 @@ class Variant:
         """Whether no luck comes before the first move."""
         return Position.read(self.game).listed
 
-    def results(self, topic: str) -> dict[str, Estimate]:
+    def results(self, topic: str) -> dict[str, PooledMean]:
         """As people read them: points, or a score in which a win is 1 and a draw a half."""
         return {label: self.shown(each) for label, each in self.figures[topic].items()}
 
-    def shown(self, result: Estimate) -> Estimate:
+    def shown(self, result: PooledMean) -> PooledMean:
         return result if self.is_points else result.as_score()
 
-    def shown_difference(self, difference: Estimate) -> Estimate:
+    def shown_difference(self, difference: PooledMean) -> PooledMean:
         return difference if self.is_points else difference.as_score_difference()
 
-    def scores(self, level: str = STRONGEST) -> dict[str, Estimate]:
+    def scores(self, level: str = STRONGEST) -> dict[str, PooledMean]:
         """By seat, from 0 to 1. Where results are points, the share of first places."""
         return (
             self.figures[f"{level} firsts"] if self.is_points else self.results(f"{level} result")
         )
 
-    def favoured(self) -> tuple[str, Estimate]:
+    def favoured(self) -> tuple[str, PooledMean]:
         """The seat with the largest edge at the strongest level, and that edge."""
         return max(self.figures[f"{STRONGEST} edge"].items(), key=lambda item: item[1].value)
 
-    def openings(self) -> dict[str, Estimate]:
+    def openings(self) -> dict[str, PooledMean]:
         """Best first."""
         return dict(sorted(self.results("opening").items(), key=lambda item: -item[1].value))
 
-    def distribution(self, name: str) -> dict[str, Estimate]:
+    def distribution(self, name: str) -> dict[str, PooledMean]:
         """The share of the strongest level's games, by their "moves" or "decisions"."""
         seen = [length for seed in self.seeds for length in seed.lengths[name]]
         least, width = min(seen), -(-(max(seen) - min(seen) + 1) // _BINS)
         starts = range(least, max(seen) + 1, width)
-        labels = [
-            f"{start} to {start + width - 1}" if width > 1 else str(start) for start in starts
-        ]
+        ends = [min(start + width - 1, max(seen)) for start in starts]
+        labels = [f"{a} to {b}" if a < b else str(a) for a, b in zip(starts, ends, strict=True)]
         seeds = []
         for seed in self.seeds:
             lengths = np.repeat(list(seed.lengths[name]), list(seed.lengths[name].values()))
@@ -77,11 +76,11 @@ class Variant:
             seeds.append(shares_by(labels, bins))
         return {label: pooled([seed[label] for seed in seeds]) for label in labels}
 
-    def replay(self, name: str) -> list[Step]:
+    def replay(self, name: str) -> list[ReplayStep]:
         return next((seed.replays[name] for seed in self.seeds if name in seed.replays), [])
 
 
-def number_text(estimate: Estimate, number: float | None = None) -> str:
+def number_text(estimate: PooledMean, number: float | None = None) -> str:
     """Its value or another number, to the digits that its interval bears out."""
     number = estimate.value if number is None else number
     if estimate.is_share:
@@ -92,11 +91,14 @@ def number_text(estimate: Estimate, number: float | None = None) -> str:
     return f"{round(number, digits) + 0:,.{digits}f}"
 
 
-def interval_text(estimate: Estimate) -> str:
-    return f"{number_text(estimate, estimate.low)} to {number_text(estimate, estimate.high)}"
+def interval_text(estimate: PooledMean) -> str:
+    """Empty if its ends would read alike."""
+    low, high = (number_text(estimate, end) for end in (estimate.low, estimate.high))
+    return f"{low} to {high}" if low != high else ""
 
 
-def estimate_text(estimate: Estimate, unit: str = "") -> str:
+def estimate_text(estimate: PooledMean, unit: str = "") -> str:
     """A share has no unit."""
     unit = f" {unit}" if unit and not estimate.is_share else ""
-    return f"{number_text(estimate)}{unit} ({interval_text(estimate)})"
+    interval = interval_text(estimate)
+    return f"{number_text(estimate)}{unit}" + f" ({interval})" * bool(interval)

@@ -47,6 +47,7 @@ _HALVING: dict[str, Any] = {
 }
 _SMALLEST_BOARD, _LOOSE_SHARE = 25, 0.2  # cells; of the actions, that may belong to none
 _SPATIAL = {"learning_rate": 0.015, "reuse": 2}  # a row costs ten times what an evaluation does
+_ROWS_A_CHANNEL = 8  # at most, in a batch: a larger one leaves a long run too few steps
 # Moves differ far less than luck does, so it takes small steps, and many games over much reuse.
 _AFTERSTATES = {"learning_rate": 0.005, "reuse": 0.7, "batch_size": 1024, "trace": 0.85}
 _UNBATCHED_SLOTS = 48  # a thread's, where the network takes one position at a time
@@ -109,7 +110,9 @@ class AlphaZeroSettings(GameSettings):
             chosen |= _HALVING | {"opening": min(chosen["opening"], _WIDE_OPENING)}
         if network == "spatial":
             chosen |= _spatial_size(game, work) | _SPATIAL
-            chosen["slots"] = chosen["slots"] if gpu else _UNBATCHED_SLOTS * threads
+            if not gpu:
+                chosen["slots"] = _UNBATCHED_SLOTS * threads
+                chosen["batch_size"] = _ROWS_A_CHANNEL * chosen["width"]
         if afterstates:
             candidates = min(math.ceil(typical.branching) + 1, _HALVING["candidates"])
             chosen |= _HALVING | _AFTERSTATES | {"candidates": candidates, "opening": 0}
