@@ -121,7 +121,7 @@ def test_seeds_that_disagree_or_still_improve_give_no_verdict(fair):
     [doubt] = findings([0.94, -0.14, 0.5], 0.5)
     assert "the seeds disagree, giving the first seat from 43% to 97%" in doubt
     assert "20 minutes" in doubt
-    [doubt] = findings([0, 0, 0], 0.8)
+    [doubt] = findings([0.1, 0.1, 0.1], 0.8)
     assert "still improving fast" in doubt
 
 

@@ -29,6 +29,7 @@ type OnProgress = Callable[[float, str], None]  # the share that is done, and wh
 
 _TRAINING, _EXAMINING = 0.62, 0.3  # of a run's time. The rest is for loading and saving.
 _OPENING = 4  # random moves, at most
+_BRIEF_SECONDS, _BRIEF_BATCH = 40, 256
 _LEAST_TRAINING = 1  # second
 
 
@@ -168,7 +169,7 @@ class _Conductor(Monitor):
 
     def _complete(self, job: _Job, seconds: float) -> SeedReport:
         minutes = max(_TRAINING * seconds, _LEAST_TRAINING) / 60
-        asked = {**self._suited(job.game), **self.settings, "minutes": minutes, "seed": job.seed}
+        asked = {**self._suited(job), **self.settings, "minutes": minutes, "seed": job.seed}
         train_game(
             job.game,
             job.run.folder,
@@ -185,12 +186,21 @@ class _Conductor(Monitor):
             file.write(examined.model_dump_json().encode())
         return report
 
-    def _suited(self, game: Game) -> dict[str, Any]:
-        """A study plays from the start, so without luck its agents train mostly from near it."""
+    def _suited(self, job: _Job) -> dict[str, Any]:
+        """Settings for a new run of an open game, where nobody has chosen others.
+
+        A study plays from the start, so without luck its agents train mostly from near it. And a
+        run of a few seconds would take only dozens of steps with the usual batch.
+        """
+        game, suited = job.game, {}
         given = {*self.settings, *game.settings}
-        if game.hidden or game.has_chance or given & {"learner", "solve", "opening"}:
+        if game.hidden or job.run.checkpoints() or given & {"learner", "solve"}:
             return {}
-        return {"opening": min(_OPENING, usual_opening(game))}
+        if not game.has_chance:
+            suited["opening"] = min(_OPENING, usual_opening(game))
+        if self.seconds < _BRIEF_SECONDS:
+            suited["batch_size"] = _BRIEF_BATCH
+        return {name: value for name, value in suited.items() if name not in given}
 
     def _kept_report(self, job: _Job) -> SeedReport | None:
         if not job.run.exists():

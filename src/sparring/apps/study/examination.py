@@ -1,8 +1,9 @@
 """All that a study asks of one trained run."""
 
 import math
-import time
+import timeit
 from collections import Counter
+from functools import partial
 
 import numpy as np
 from pydantic import BaseModel
@@ -29,12 +30,12 @@ RANDOM, WEAK, HALFWAY, TRAINED, SEARCHING = "random", "weak", "half-trained", "t
 STRONGEST = "strongest"
 LEVELS = RANDOM, WEAK, STRONGEST
 _CARELESSNESS = 0.3  # of the weak level
-_SEARCHED_GAMES = 100  # that the strongest level must have time for
+_SEARCHED_GAMES, _LUCKY_GAMES = 100, 8000  # that the strongest level must have time for
 _FEWEST_SIMULATIONS, _MOST_FOR_A_PROOF = 16, 100_000
 _DEEPER = 8  # times the usual simulations, at most, in a game without luck
 _PROBES = 32  # positions, on which search is timed
 # Of the time. What one step leaves is shared among those after it.
-_SHARES = {RANDOM: 3, WEAK: 7, "proof": 4, "ladder": 18, "bans": 13, STRONGEST: 40, "openings": 15}
+_SHARES = {RANDOM: 3, WEAK: 7, "proof": 4, "ladder": 14, "bans": 10, STRONGEST: 50, "openings": 12}
 
 
 class SeedReport(BaseModel):
@@ -80,8 +81,9 @@ class _Examination:
             self._add({"wins": usage.wins_after(game, kinds, weak)})
 
         rate = self._search_rate(weak)
-        self._try_proof(rate)
-        best = self._climb_ladder(weak_player, rate * len(weak.ends) / len(weak.turns))
+        proof = self._try_proof(rate)
+        best = self._strongest(rate * len(weak.ends) / len(weak.turns), proof)
+        self._climb_ladder(weak_player, best)
         seconds = self._take("bans")
         if kinds.names and len(game.parts) == 1:
             self._add({"ban": experiments.ban_costs(venue, self._trained, kinds, seconds)})
@@ -109,36 +111,44 @@ class _Examination:
             return 0
         turns = trace.turns[:: -(-len(trace.turns) // _PROBES)]
         roots = Batch(state=turns.state, ply=turns.ply, stream=new_streams(len(turns), 0))
-        start, simulations = time.perf_counter(), 4 * _FEWEST_SIMULATIONS
-        self._agent.with_simulations(simulations).decide(roots)
-        return len(roots) * simulations / (time.perf_counter() - start)
+        simulations = 4 * _FEWEST_SIMULATIONS
+        search = partial(self._agent.with_simulations(simulations).decide, roots)
+        return len(roots) * simulations / min(timeit.repeat(search, number=1, repeat=2))
 
-    def _try_proof(self, rate: float) -> None:
-        seconds = self._take("proof")
-        if rate and self._start.mover >= 0 and self._seen.is_duel:
-            agent = self._agent.with_simulations(int(np.clip(rate * seconds, 1, _MOST_FOR_A_PROOF)))
-            [found] = agent.decide(roots_of(agent, [self._start], new_streams(1, 0)))
-            self._report.exact = found.value.tolist() if found.proven else None
+    def _try_proof(self, rate: float) -> int:
+        """Returns the simulations that a proof of the start took, or 0."""
+        simulations = self._take("proof") * rate if rate else 0
+        if not (simulations and self._start.mover >= 0 and self._seen.is_duel):
+            return 0
+        agent = self._agent.with_simulations(math.ceil(min(simulations, _MOST_FOR_A_PROOF)))
+        [found] = agent.decide(roots_of(agent, [self._start], new_streams(1, 0)))
+        self._report.exact = found.value.tolist() if found.proven else None
+        return int(found.simulations * found.proven)
 
-    def _climb_ladder(self, weak: Player, simulations_a_second: float) -> VariedPlayer:
-        """Returns the strongest. The rate is of simulations for every move of one game."""
+    def _affordable(self, games: int, rate: float) -> int:
+        """Simulations a move, for so many games. `rate` is a second's, for every move of one."""
+        seconds, most = self._share(STRONGEST) / games, self._agent.simulations
+        if math.isfinite(seconds) and not self._game.has_chance:
+            most *= _DEEPER
+        simulations = int(min(rate * seconds, most)) if rate else 0
+        return simulations if simulations >= _FEWEST_SIMULATIONS else 0
+
+    def _strongest(self, rate: float, proof: int) -> VariedPlayer:
+        """Luck takes many games to see through, so there it makes do with a shorter search."""
+        simulations = self._affordable(_SEARCHED_GAMES, rate)
+        if simulations and self._game.has_chance:
+            simulations = max(self._affordable(_LUCKY_GAMES, rate), _FEWEST_SIMULATIONS)
+        self._report.simulations = max(simulations, 2 * proof)  # a search stops at its proof
+        return self._varied(self._agent.with_simulations(self._report.simulations))
+
+    def _climb_ladder(self, weak: Player, strongest: Player) -> None:
         rungs = {RANDOM: RandomPlayer(self._game), WEAK: weak}
         if halfway := self._halfway():
             rungs[HALFWAY] = halfway
-        rungs[TRAINED] = searching = self._trained
-        most = self._agent.simulations
-        if math.isfinite(seconds := self._share(STRONGEST) / _SEARCHED_GAMES):
-            most *= 1 if self._game.has_chance else _DEEPER
-        simulations = int(min(simulations_a_second * seconds, most)) if simulations_a_second else 0
-        if simulations >= _FEWEST_SIMULATIONS:
-            rungs[SEARCHING] = searching = self._varied(self._agent.with_simulations(simulations))
+        rungs[TRAINED] = self._trained
+        if self._report.simulations:
+            rungs[SEARCHING] = strongest
         self._add(experiments.climb_ladder(self._venue, rungs, self._take("ladder")))
-        gain = self._report.figures["beats"].get(experiments.pair_name(SEARCHING, TRAINED))
-        # Luck takes many games to see through, so there search must show that it is worth its cost.
-        if not gain or (self._game.has_chance and gain.value - 2 * gain.error < 0.5):
-            return self._trained
-        self._report.simulations = simulations
-        return searching
 
     def _halfway(self) -> Player | None:
         """The network that had half of the training."""

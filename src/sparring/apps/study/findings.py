@@ -14,7 +14,8 @@ from sparring.apps.study.variant import Variant, estimate_text, number_text
 from sparring.rules import Position
 
 # In spreads of a result. Between a win and a loss, 0.1 is five points of score.
-_LEAST_EDGE, _KNOWN_WITHIN, _COSTLY_BAN, _FREE_BAN = 0.015, 0.12, 0.2, 0.05
+_LEAST_EDGE, _LARGE_EDGE, _KNOWN_WITHIN = 0.015, 0.2, 0.12
+_COSTLY_BAN, _FREE_BAN = 0.2, 0.05
 # Shares of games or of turns, which every seed must reach.
 _NEARLY_ALL, _MOST, _STALLING, _ALWAYS = 0.9, 0.8, 0.05, 0.97
 _IMPROVING = 0.65  # the trained network's score against the half-trained
@@ -65,12 +66,21 @@ def summary_of(variant: Variant) -> list[str]:
 
 def is_even(variant: Variant) -> bool:
     _, edge = variant.favoured()
-    return not _has_edge(variant) and edge.radius <= _KNOWN_WITHIN * variant.spread
+    is_slight = edge.low <= 0 or edge.value <= _LEAST_EDGE * variant.spread
+    return is_slight and edge.radius <= _KNOWN_WITHIN * variant.spread
 
 
 def _has_edge(variant: Variant) -> bool:
+    """A small one may be only that the agents have learned one seat sooner."""
     _, edge = variant.favoured()
-    return edge.low > 0 and edge.value > _LEAST_EDGE * variant.spread
+    least = _LARGE_EDGE if _improvement(variant) else _LEAST_EDGE
+    return edge.low > 0 and edge.value > least * variant.spread
+
+
+def _improvement(variant: Variant) -> PooledMean | None:
+    """The trained network's score against the half-trained, if that is high."""
+    gain = variant.figures["beats"].get(pair_name(TRAINED, HALFWAY))
+    return gain if gain and gain.value >= _IMPROVING else None
 
 
 def _outcome(variant: Variant) -> Iterator[Finding]:
@@ -126,7 +136,8 @@ def _stalling(variant: Variant) -> Iterator[Finding]:
 
 def _one_line(variant: Variant) -> Iterator[Finding]:
     share = variant.figures["usual line"][STRONGEST]
-    if len({seed.usual_line for seed in variant.seeds}) == 1 and share.least >= _MOST:
+    is_shared = len({seed.usual_line for seed in variant.seeds}) == 1
+    if is_shared and share.least >= _MOST and not _stalls(variant):
         text = f"Every seed plays one and the same line, in {estimate_text(share)} of its games."
         yield Finding("one line", text, USUAL)
 
@@ -176,15 +187,14 @@ def _doubts(variant: Variant, minutes: float) -> Iterator[Finding]:
     if variant.exact:
         return
     (seat, edge), reasons = variant.favoured(), []
-    gain = variant.figures["beats"].get(pair_name(TRAINED, HALFWAY))
-    if gain and gain.value >= _IMPROVING:
+    if gain := _improvement(variant):
         score = number_text(gain)
         reasons.append(
             f"the agents are still improving fast ({score} against themselves at halfway)"
         )
     if len(variant.seeds) == 1:
         reasons.append("one seed cannot show how far another would differ")
-    elif not (_has_edge(variant) or is_even(variant)):
+    elif edge.low <= 0 and not is_even(variant):
         result = variant.results(f"{STRONGEST} result")[seat]
         least, most = (number_text(result, each) for each in (result.least, result.most))
         is_apart = edge.most - edge.least > _KNOWN_WITHIN * variant.spread
