@@ -19,7 +19,6 @@ from sparring.games.loading import as_game, file_name, load_game, option_default
 from sparring.learn.head_start import find_start
 from sparring.learn.monitor import Monitor
 from sparring.learn.registry import setting_homes
-from sparring.learn.sizing import usual_opening
 from sparring.learn.training import train_game
 from sparring.play.deadlines import Deadline
 from sparring.rules import Game
@@ -28,7 +27,6 @@ from sparring.runs.folder import Run
 type OnProgress = Callable[[float, str], None]  # the share that is done, and what is going on
 
 _TRAINING, _EXAMINING = 0.62, 0.3  # of a run's time. The rest is for loading and saving.
-_OPENING = 4  # random moves, at most
 _BRIEF_SECONDS, _BRIEF_BATCH = 40, 256
 _LEAST_TRAINING = 1  # second
 
@@ -187,20 +185,11 @@ class _Conductor(Monitor):
         return report
 
     def _suited(self, job: _Job) -> dict[str, Any]:
-        """Settings for a new run of an open game, where nobody has chosen others.
-
-        A study plays from the start, so without luck its agents train mostly from near it. And a
-        run of a few seconds would take only dozens of steps with the usual batch.
-        """
-        game, suited = job.game, {}
-        given = {*self.settings, *game.settings}
-        if game.hidden or job.run.checkpoints() or given & {"learner", "solve"}:
+        """A run of a few seconds would take only dozens of steps with the usual batch."""
+        is_chosen = {*self.settings, *job.game.settings} & {"learner", "solve", "batch_size"}
+        if is_chosen or job.game.hidden or job.run.checkpoints() or self.seconds >= _BRIEF_SECONDS:
             return {}
-        if not game.has_chance:
-            suited["opening"] = min(_OPENING, usual_opening(game))
-        if self.seconds < _BRIEF_SECONDS:
-            suited["batch_size"] = _BRIEF_BATCH
-        return {name: value for name, value in suited.items() if name not in given}
+        return {"batch_size": _BRIEF_BATCH}
 
     def _kept_report(self, job: _Job) -> SeedReport | None:
         if not job.run.exists():

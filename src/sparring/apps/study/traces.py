@@ -1,7 +1,9 @@
 """Playing a study's games, as many as there is time for."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from sparring.apps.study.levels import searches
 from sparring.data import Batch
 from sparring.native import Array
 from sparring.native.streams import hash_rows, new_streams
-from sparring.play.deadlines import Deadline, ElasticJob
+from sparring.play.deadlines import Deadline, OutOfTimeError
 from sparring.play.player import Player
 from sparring.play.rollouts import play_games
 from sparring.play.seating import Seating
@@ -24,10 +26,11 @@ _FEWEST_PLIES = 10_000  # without search, which take hardly longer than the fewe
 _TRACE_BYTES = 128 << 20
 _PATIENCE = 1.5  # times its seconds, after which a batch of games is given up
 _LOGGED = ("game", "state", "ply", "mover", "legal")
+_ENDING = ("state", "ply", "scores", "cut_short")
 
 
 class TracedGames(NamedTuple):
-    ends: Batch  # for each game: `state`, `ply`, `scores` and `cut_short`
+    ends: Batch  # for each game: `_ENDING`
     turns: Batch  # for each decision, game by game: `_LOGGED`, and what the player decided
 
     def by_game(self, values: Array) -> Array:
@@ -58,7 +61,7 @@ class Venue:
         self.game, self._rules, self._results, self._seed = game, rules_of(game), results, seed
 
     def self_play(self, player: Player, seconds: float) -> TracedGames:
-        def play(count: int, deadline: Deadline) -> TracedGames:
+        def play(games: range, deadline: Deadline) -> tuple[Batch, Batch]:
             turns = []
 
             def note(due: Batch, decided: Batch) -> None:
@@ -66,14 +69,17 @@ class Venue:
                 turns.append(Batch({name: due[name].copy() for name in _LOGGED}, **decided))
                 due.stream[:, 0] = hash_rows(due.stream)
 
-            starts = self._starts(count, [player])
+            starts = self._starts(games, [player])
             ends = play_games(self._rules, player.decide, starts, note, results=self._results)
             logged = Batch.cat(turns)
-            return TracedGames(ends, logged[np.argsort(logged.game, kind="stable")])
+            logged.game = logged.game + games.start
+            ends = Batch({name: ends[name] for name in _ENDING})
+            return ends, logged[np.argsort(logged.game, kind="stable")]
 
         row = 8 * self.game.words + 5 * self.game.mask_size + 64
         most = _TRACE_BYTES / row / survey(self._rules).length
-        return self._elastic(play, self._fewest([player]), most, seconds)
+        ends, turns = zip(*_in_rounds(play, self._fewest([player]), most, seconds), strict=True)
+        return TracedGames(Batch.cat(ends), Batch.cat(turns))
 
     def results(
         self,
@@ -89,39 +95,47 @@ class Venue:
         openings = np.zeros((len(seatings), 0), np.int64) if openings is None else openings
         decide = Seating(self.game, players).decide
 
-        def play(count: int, deadline: Deadline) -> Array:
-            starts = self._starts(count, players)[np.arange(count).repeat(len(seatings))]
+        def play(games: range, deadline: Deadline) -> Array:
+            count = len(games)
+            starts = self._starts(games, players)[np.arange(count).repeat(len(seatings))]
             starts.seating = np.tile(seatings, (count, 1))
             starts.opening = np.tile(openings, (count, 1))
             ends = play_games(self._rules, decide, starts, deadline.enforce, results=self._results)
             return ends.scores.reshape(count, *seatings.shape)
 
-        most = _TRACE_BYTES / (4 * self.game.observation_size + 16 * self.game.mask_size)
-        fewest, most = self._fewest(players), min(most, 2 * _MOST_GAMES)
-        return self._elastic(play, fewest / len(seatings), most / len(seatings), seconds)
+        room = _TRACE_BYTES / (4 * self.game.observation_size + 16 * self.game.mask_size)
+        fewest, most = self._fewest(players) / len(seatings), min(room, _MOST_GAMES) / len(seatings)
+        return np.concatenate(_in_rounds(play, fewest, most, seconds))
 
     def _fewest(self, players: Sequence[Player]) -> float:
         plies = 0 if any(map(searches, players)) else self._rules.affordable(_FEWEST_PLIES)
         return plies / survey(self._rules).length
 
-    def _starts(self, count: int, players: Sequence[Player]) -> Batch:
+    def _starts(self, games: range, players: Sequence[Player]) -> Batch:
+        count = len(games)
         starts = Batch(
             state=self._rules.starts(count),
             ply=np.zeros(count, np.int64),
-            stream=new_streams(count, self._seed, 0),
-            dice=new_streams(count, self._seed, 1),
+            stream=new_streams(count, self._seed, 0, games.start),
+            dice=new_streams(count, self._seed, 1, games.start),
         )
         if any(player.needs_history for player in players):
             starts.history = np.zeros((count, 0), np.int64)
         return starts
 
-    def _elastic[Result](
-        self, play: Callable[[int, Deadline], Result], fewest: float, most: float, seconds: float
-    ) -> Result:
-        most = min(most, _FIXED_GAMES if math.isinf(seconds) else _MOST_GAMES)
-        unit, late = int(max(min(fewest, most), _FEWEST_GAMES)), Deadline(_PATIENCE * seconds)
-        played = ElasticJob(max(int(most) // unit, 1)).run(
-            lambda count: play(count * unit, late if count > 1 else Deadline()), seconds
-        )
-        assert played is not None, "the fewest games have no deadline"
-        return played
+
+def _in_rounds[Result](
+    play: Callable[[range, Deadline], Result], fewest: float, most: float, seconds: float
+) -> list[Result]:
+    """Each round has as many games as the pace of the last one allows."""
+    most = max(min(most, _FIXED_GAMES if math.isinf(seconds) else _MOST_GAMES), _FEWEST_GAMES)
+    count = most if math.isinf(seconds) else np.clip(fewest, _FEWEST_GAMES, most)
+    end, late = Deadline(seconds), Deadline(_PATIENCE * seconds)
+    games, results = range(0), list[Result]()
+    with suppress(OutOfTimeError):
+        while count >= max(len(games) / 4, _FEWEST_GAMES):
+            games, start = range(games.stop, games.stop + int(count)), time.perf_counter()
+            results.append(play(games, late if results else Deadline()))
+            pace = len(games) / (time.perf_counter() - start)
+            count = min(pace * end.seconds_left(), most - games.stop)
+    return results
