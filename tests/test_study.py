@@ -30,6 +30,7 @@ from sparring.web.catalogue import Catalogue
 
 FLAWED, SUBTRACTION = (Path(__file__).with_name(n) for n in ("flawed.py", "subtraction.py"))
 WORK = {"iterations": 6, "moves": 6000, "batch_size": 128, "features": 32, "width": 32}
+SETTLED = WORK | {"iterations": 40, "moves": 3000}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -45,8 +46,8 @@ def heaps(out, *values, **more):
 
 @pytest.fixture(scope="module")
 def fair(tmp_path_factory):
-    folder, work = tmp_path_factory.mktemp("fair"), WORK | {"iterations": 30, "moves": 3000}
-    return study(FLAWED, None, folder, seeds=3, settings=work, quiet=True)
+    folder = tmp_path_factory.mktemp("fair")
+    return study(FLAWED, None, folder, seeds=3, settings=SETTLED, quiet=True)
 
 
 def test_a_fair_game_has_no_finding_and_its_figures_are_right(fair):
@@ -68,7 +69,8 @@ def test_a_fair_game_has_no_finding_and_its_figures_are_right(fair):
     ],
 )
 def test_a_planted_flaw_is_found(tmp_path, flaw, kind, words):
-    done = study(FLAWED, None, tmp_path, seeds=3, settings=WORK | {"flaw": flaw}, quiet=True)
+    work = SETTLED if flaw == "edge" else WORK  # since it is too small to trust before that
+    done = study(FLAWED, None, tmp_path, seeds=3, settings=work | {"flaw": flaw}, quiet=True)
     found = dict(zip(done.variants[0].kinds, done.variants[0].findings, strict=True))
     assert words in found[kind]
     assert "<b>comet" not in done.page.read_text("utf-8")
@@ -213,7 +215,7 @@ def test_the_server_shows_a_study_apart_from_itself(fair, tmp_path, monkeypatch)
 def test_the_page_fits_a_phone_and_steps_through_a_game(fair, browser):  # noqa: F811
     with browser.new_page(viewport={"width": 360, "height": 740}) as page:
         page.goto(fair.page.as_uri())
-        page.get_by_text("ReplayStep through one of their games").click()
+        page.get_by_text("Step through one of their games").click()
         for button in ("Next", "Next", "Back"):
             page.get_by_role("button", name=button).click()
         assert page.locator("figure:visible").inner_text().startswith("2. The second seat plays")

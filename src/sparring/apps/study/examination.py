@@ -125,20 +125,20 @@ class _Examination:
         self._report.exact = found.value.tolist() if found.proven else None
         return int(found.simulations * found.proven)
 
-    def _affordable(self, games: int, rate: float) -> int:
-        """Simulations a move, for so many games. `rate` is a second's, for every move of one."""
-        seconds, most = self._share(STRONGEST) / games, self._agent.simulations
-        if math.isfinite(seconds) and not self._game.has_chance:
-            most *= _DEEPER
-        simulations = int(min(rate * seconds, most)) if rate else 0
-        return simulations if simulations >= _FEWEST_SIMULATIONS else 0
-
     def _strongest(self, rate: float, proof: int) -> VariedPlayer:
-        """Luck takes many games to see through, so there it makes do with a shorter search."""
-        simulations = self._affordable(_SEARCHED_GAMES, rate)
-        if simulations and self._game.has_chance:
-            simulations = max(self._affordable(_LUCKY_GAMES, rate), _FEWEST_SIMULATIONS)
-        self._report.simulations = max(simulations, 2 * proof)  # a search stops at its proof
+        """`rate` is a second's simulations, for every move of one game.
+
+        It always searches a little: a network alone may have learned one seat better than another.
+        """
+        games, most = _SEARCHED_GAMES, self._agent.simulations
+        if self._game.has_chance:
+            games = _LUCKY_GAMES
+        elif math.isfinite(self._deadline.seconds_left()):
+            most *= _DEEPER
+        if rate:
+            affordable = int(min(rate * self._share(STRONGEST) / games, most))
+            # A search stops at its proof.
+            self._report.simulations = max(affordable, _FEWEST_SIMULATIONS, 2 * proof)
         return self._varied(self._agent.with_simulations(self._report.simulations))
 
     def _climb_ladder(self, weak: Player, strongest: Player) -> None:
