@@ -111,13 +111,14 @@ def test_losing_heaps_are_found_and_a_study_resumes(tmp_path, monkeypatch):
 
 
 def test_seeds_that_disagree_or_still_improve_give_no_verdict(fair):
-    def findings(edges, gain):
+    def findings(edges, gain, by_search=0.5):
         files = sorted(fair.page.parent.glob("runs/*/*.json"))
         seeds = [conduct._Examined.model_validate_json(file.read_text()).report for file in files]
         for seed, edge in zip(seeds, edges, strict=True):
             means = {"first": Mean(edge, 0.01), "second": Mean(-edge, 0.01)}
             seed.figures["strongest edge"] = seed.figures["strongest result"] = means
             seed.figures["beats"]["trained against half-trained"] = Mean(gain, 0.01, True)
+            seed.figures["beats"]["searching against trained"] = Mean(by_search, 0.01, True)
         return [text for _, text, _ in findings_of(Variant(load_game(FLAWED), {}, seeds), 5)]
 
     [doubt] = findings([0.94, -0.14, 0.5], 0.5)
@@ -125,6 +126,9 @@ def test_seeds_that_disagree_or_still_improve_give_no_verdict(fair):
     assert "20 minutes" in doubt
     [doubt] = findings([0.1, 0.1, 0.1], 0.8)
     assert "still improving fast" in doubt
+    [doubt] = findings([0.1, 0.1, 0.1], 0.5, by_search=0.8)
+    assert "much to learn" in doubt
+    assert "is unfair" in findings([0.1, 0.1, 0.1], 0.5)[0]
 
 
 @pytest.mark.parametrize("spread", [0, 0.2])

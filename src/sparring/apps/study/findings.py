@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.apps.study.estimates import PooledMean
-from sparring.apps.study.examination import HALFWAY, STRONGEST, TRAINED, WEAK
+from sparring.apps.study.examination import HALFWAY, SEARCHING, STRONGEST, TRAINED, WEAK
 from sparring.apps.study.experiments import pair_name
 from sparring.apps.study.outcomes import SEATS
 from sparring.apps.study.replays import STALLED, USUAL
@@ -73,8 +73,14 @@ def is_even(variant: Variant) -> bool:
 def _has_edge(variant: Variant) -> bool:
     """A small one may be only that the agents have learned one seat sooner."""
     _, edge = variant.favoured()
-    least = _LARGE_EDGE if _improvement(variant) else _LEAST_EDGE
+    least = _LARGE_EDGE if _improvement(variant) or _is_raw(variant) else _LEAST_EDGE
     return edge.low > 0 and edge.value > least * variant.spread
+
+
+def _is_raw(variant: Variant) -> bool:
+    """Whether the short search of a game with luck is far better than its network."""
+    gain = variant.figures["beats"].get(pair_name(SEARCHING, TRAINED))
+    return bool(variant.game.has_chance and gain and gain.value >= _IMPROVING)
 
 
 def _improvement(variant: Variant) -> PooledMean | None:
@@ -192,6 +198,8 @@ def _doubts(variant: Variant, minutes: float) -> Iterator[Finding]:
         reasons.append(
             f"the agents are still improving fast ({score} against themselves at halfway)"
         )
+    elif _is_raw(variant) and not (_has_edge(variant) or is_even(variant)):
+        reasons.append("the networks have much to learn, since a short search beats them easily")
     if len(variant.seeds) == 1:
         reasons.append("one seed cannot show how far another would differ")
     elif edge.low <= 0 and not is_even(variant):
