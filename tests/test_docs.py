@@ -15,6 +15,15 @@ PAGES = [
 ]
 
 
+def fixed_work(command):
+    """A little of it in place of the minutes, so that no result depends on the machine's speed."""
+    if "study" in command or "--seeds" in command:
+        return " --minutes 1 --seeds 1 --set iterations=1 --set moves=300"
+    if "boxes.py" in command:  # its page says how strong it gets
+        return " --set iterations=8 --set moves=4000"
+    return " --set iterations=1 --set moves=1000"
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, sparring):
     session = {}
@@ -30,13 +39,8 @@ def test_the_examples_run(page, sparring):
             session = example.globs
         elif language == "sh":
             for line in re.findall(r"^sparring (.*)", code, re.M):
-                # The same command, with a fiftieth of the time or less.
-                line = re.sub(
-                    r"(?<=--minutes )\S+", lambda found: str(min(float(found[0]) / 50, 0.04)), line
-                )
-                line = line.replace("--seeds 3", "--seeds 1 --set iterations=1 --set moves=100")
-                if line.startswith("study"):
-                    line += " --minutes 1 --seeds 1 --set iterations=1 --set moves=500"
+                if "--minutes" in line or line.startswith("study"):
+                    line += fixed_work(line)
                 exit_code, _, errors = sparring(*shlex.split(line, comments=True))
                 assert exit_code == 0, errors
 
