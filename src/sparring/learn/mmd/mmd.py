@@ -31,7 +31,8 @@ from sparring.runs.checkpoint import OPTIMIZER, Stored, stored_weights
 
 _LOWEST_LOG = -7  # of a probability, below which nothing is pushed further
 _RARE_WEIGHT = 0.15  # of an action in the loss beside its probability, once many games vouch for it
-_VISITS_POWER = 0.3  # a view that is met more often weighs more, but far from in proportion
+# A view that is met more often weighs more: nearly in proportion while its target is noisy.
+_VISITS_POWER, _NOISY_POWER, _NOISY_VISITS = 0.3, 0.5, 1000
 _LEAST_MEMORY = 30  # of the magnet, in steps: one that circled with the policy would damp nothing
 _COOLEST = 0.03  # the share of the temperature that is left at the end
 _ROWS_A_THREAD = 1024
@@ -132,6 +133,7 @@ class Mmd(GameLearner[MmdSettings]):
             return []
         rows.target = self._next_logits(rows, self._spread(experience.endings))
         importance = rows.quota**_VISITS_POWER
+        importance *= rows.quota.clip(max=_NOISY_VISITS) ** _NOISY_POWER
         rows.importance = (importance / importance.mean()).astype(np.float32)
         workers = self.pool, self.gradient_threads, _ROWS_A_THREAD
         losses = [
@@ -173,6 +175,7 @@ class Mmd(GameLearner[MmdSettings]):
     def _move_magnet(self, steps: int) -> None:
         """It remembers a share of all the steps so far, and so grows steadier."""
         rate = steps / (steps + _LEAST_MEMORY + self.settings.averaging * self.progress.steps)
+        rate *= self.schedule.decay()  # or it would catch up with a policy that has slowed down
         pairs = zip(
             self.networks.state_dict().values(), self.latest.state_dict().values(), strict=True
         )

@@ -51,7 +51,7 @@ class MmdSettings(GameSettings):
             "width": 64 if work <= 4 else 128 if work <= 40 else 256,
             "blocks": 1 if is_small else 2,
             "learning_rate": 0.025 if is_small else 0.01,
-            "averaging": 0.01 if is_small else 0.06,
+            "averaging": 0.01 if is_small else 0.03,
             "exploration": min(0.05, 0.3 / turns),
             "momentum": 0.5 if is_small else 0.9,
             "magnet": 0.4 / turns,
