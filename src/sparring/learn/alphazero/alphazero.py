@@ -208,8 +208,9 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
 
     def _learn(self, steps: int, stop: Callable[[], bool]) -> None:
         """At least one of the steps, however short the iteration."""
+        size = self.settings.batch_from(len(self.window))
         for _ in range(steps):
-            rows, rate = self.window.sample(self.settings.batch_size), self.schedule.next_rate()
+            rows, rate = self.window.sample(size), self.schedule.next_rate()
             self._losses.append(
                 gradient_step(self.optimizer, rows, self._loss, rate, self.pool, self._learners)
             )

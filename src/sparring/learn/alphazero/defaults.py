@@ -24,6 +24,7 @@ _SLOTS_A_THREAD = 192, 1024  # without a GPU, and with one
 _WINDOW_BYTES, _LOG_BYTES = 500 << 20, 128 << 20
 _WINDOW_SHARE = 0.12  # of all positions so far: the early ones are soon too weak to learn from
 _SMALLEST_WINDOW = 30_000
+_FEW_POSITIONS, _SMALL_BATCH = 10_000, 256
 _USUAL_OBSERVATION = 1024
 
 # For a budget of up to so many core-minutes: (features, width, blocks).
@@ -130,6 +131,10 @@ class AlphaZeroSettings(GameSettings):
     def kept(self, positions: int) -> int:
         """How many the window holds, after so many have been played."""
         return min(max(_SMALLEST_WINDOW, int(_WINDOW_SHARE * positions)), self.window)
+
+    def batch_from(self, stored: int) -> int:
+        """Where there are few positions, more steps teach more than larger ones do."""
+        return min(self.batch_size, _SMALL_BATCH) if stored < _FEW_POSITIONS else self.batch_size
 
     def most_moves(self, game: Game) -> int:
         """In an iteration. On the clock, that only bounds the memory that it takes."""
