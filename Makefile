@@ -34,8 +34,8 @@ games = tic_tac_toe.py + opponents.py russian-checkers + opponents.py othello + 
 big-games = engines.py go --minutes 10 + engines.py go --minutes 30 \
 	+ engines.py othello --minutes 5 + engines.py backgammon --minutes 30 \
 	+ engines.py chess --minutes 30 + engines.py 2048 --minutes 10
-cards = cards.py solve + cards.py network leduc-poker + cards.py network liars-dice --minutes 10 \
-	+ cards.py hearts --minutes 10
+cards = solving.py + cards.py small --minutes 0.25 + cards.py network leduc-poker \
+	+ cards.py network liars-dice --minutes 10 + cards.py hearts --minutes 10
 uncompiled = uncompiled.py workers $(GAMES) + uncompiled.py search + uncompiled.py table
 studies = studies.py known + studies.py planted + studies.py fair
 negotiation = negotiation.py
@@ -60,4 +60,5 @@ bench: $(if $(filter $(GROUP),$(GROUPS)),.venv-bench/.installed)
 .venv-bench/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-bench
 	$(BENCH) -m pip install --constraint constraints.txt --editable ".[bench]"
+	$(BENCH) -m pip install --no-deps LiteEFG  # its neural part would hold JAX back
 	touch $@

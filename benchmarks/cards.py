@@ -1,14 +1,13 @@
-"""Games of hidden information: solving beside the peers, networks, and Hearts.
+"""Games of hidden information: networks against exact answers, and Hearts.
 
-python benchmarks/cards.py solve
+python benchmarks/cards.py small --minutes 0.25
 python benchmarks/cards.py network leduc-poker --minutes 1
 python benchmarks/cards.py hearts --minutes 10
 """
 
 import argparse
-import statistics
+import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -16,49 +15,33 @@ import pyspiel
 from engines import mean_text
 from spiel import NAMES, hearts_card, hearts_state, spiel_exploitability
 
-from sparring import exploit, load_game, solve, train
+from sparring import exploit, load_game, match, train
+from sparring.games.loading import as_game
 from sparring.learn.agent import find_player
+from sparring.learn.training import Training
 from sparring.play.matches import play_seatings
 
-TARGET = 0.001
 HEARTS = {"passing": False}  # OpenSpiel 2.0.2's search crashes in a hand that has passing
 
 
-def time_ours(name: str) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        solve(name, Path(folder, "warm"), settings={"target": 1}, quiet=True)
-        start = time.perf_counter()
-        solve(name, Path(folder, "timed"), settings={"target": TARGET}, quiet=True)
-        return time.perf_counter() - start
+def report_small(arguments: argparse.Namespace) -> None:
+    """Games whose answers are known, with the settings that a user would get."""
+    sys.path.append(str(Path(__file__).parent.parent / "tests"))
+    from bluffs import KUHN, ROCK_PAPER_SCISSORS, STAKES_EQUILIBRIUM
 
+    for seed in arguments.seeds:
 
-def time_peer(begin, step, exploitability) -> float:
-    """Its own time, without that of finding out how far it has come."""
-    start = time.perf_counter()
-    solver = begin()
-    seconds, steps = time.perf_counter() - start, 0
-    while not steps or exploitability(solver) > TARGET:
-        start = time.perf_counter()
-        for _ in range(further := 1 + steps // 20):
-            step(solver)
-        seconds, steps = seconds + time.perf_counter() - start, steps + further
-    return seconds
+        def trained(game, seed=seed, **settings) -> Training:
+            run = Path(arguments.runs, f"{as_game(game).name}-{seed}")
+            return train(game, arguments.minutes, run, seed=seed, settings=settings, quiet=True)
 
-
-def time_openspiel(name: str) -> float:
-    game = pyspiel.load_game(NAMES[name])
-    return time_peer(
-        lambda: pyspiel.CFRPlusSolver(game),
-        lambda solver: solver.evaluate_and_update_policy(),
-        lambda solver: pyspiel.exploitability(game, solver.average_policy()),
-    )
-
-
-def report_solving(_: argparse.Namespace) -> None:
-    for name in NAMES:
-        ours = statistics.median(time_ours(name) for _ in range(3))
-        theirs = time_openspiel(name)
-        print(f"{name}: {ours:.3f} s; OpenSpiel's CFR+ {theirs:.2f} s, {theirs / ours:.0f} times")
+        policy = trained(ROCK_PAPER_SCISSORS, solve=False).agent().analyze().policy
+        error = max(abs(policy[move] - share) for move, share in STAKES_EQUILIBRIUM.items())
+        kuhn = trained(KUHN, solve=False).evaluation["exploitability"]
+        by_ppo = trained("tic-tac-toe", learner="ppo").agent(0)
+        score = match("tic-tac-toe", [by_ppo, "random"], 4000).scores[0]
+        print(f"Seed {seed}: rock-paper-scissors is within {error:.4f};", end=" ")
+        print(f"Kuhn gives away {kuhn:.4f}; PPO scores {score:.3f} at tic-tac-toe", flush=True)
 
 
 def report_network(arguments: argparse.Namespace) -> None:
@@ -118,7 +101,7 @@ def report_hearts(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    reports = {"solve": report_solving, "network": report_network, "hearts": report_hearts}
+    reports = {"small": report_small, "network": report_network, "hearts": report_hearts}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
