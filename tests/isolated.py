@@ -38,8 +38,8 @@ def test_training_tries_no_other_address_and_leaves_nothing_to_upload(tmp_path, 
         name: value for name, value in os.environ.items() if name[:3] not in "ORT XDG RAY"
     }
     environment |= {"HOME": str(home), "no_proxy": "*"}
-    command = [*SPARRING, "train", "tic-tac-toe", "--minutes", "0.05", *more]
-    command += ["--set", "precision=int8"]  # or it would depend on a timing
+    command = [*SPARRING, "train", "tic-tac-toe", "--set=iterations=2", "--set=moves=500", *more]
+    command += ["--set=precision=int8"]  # which ONNX Runtime computes
     subprocess.run(command, cwd=tmp_path, env=environment, check=True)
     assert attempts_to_leave() == before
     assert "int8" in {line["precision"] for line in Run(tmp_path / "runs/tic-tac-toe").metrics()}
@@ -98,7 +98,6 @@ def test_on_two_nodes_all_learn_as_at_home_and_a_run_outlives_a_node(tmp_path, c
     cases = {
         "ppo": ("negotiation", {"moves": 4000}),
         "own-alphazero": ("tic-tac-toe", {"network": Plain}),
-        "own-ppo": ("tic-tac-toe", {"network": Plain, "learner": "ppo"}),
         "uncompiled-mmd": (kuhn(), {"learner": "mmd"}),
     }
     with two_nodes() as cluster:

@@ -86,7 +86,9 @@ def test_a_bots_mistake_names_the_bot_and_the_position(sparring, tmp_path, name,
 def test_a_bot_that_a_run_names_is_not_run_unasked(sparring, tmp_path):
     (tmp_path / "bots.py").write_text(BOTS)
     command = "armada", "train-lifetime", "--out=run"
-    assert sparring(*command, "--minutes=0.01", "--agent=bots.py:first")[0] == 0
+    assert (
+        sparring(*command, "--set=iterations=1", "--set=moves=1", "--agent=bots.py:first")[0] == 0
+    )
     (tmp_path / "bots.py").write_text("open('ran', 'w')")
     assert "give it with --agent" in sparring(*command, "--minutes=1")[2]
     assert not Path("ran").exists()
