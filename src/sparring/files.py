@@ -7,9 +7,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from filelock import FileLock, Timeout
+
 from sparring.errors import SparringError
 
-PARTIAL = ".partial"
+PARTIAL, _LOCK = ".partial", ".lock"
 _PAUSES = (0.01, 0.05, 0.25, 0.5, 1.0, 2.0)  # seconds between attempts to rename
 
 
@@ -33,6 +35,24 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         rename(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def claiming(record: Path, kind: str, work: str) -> Iterator[None]:
+    """The record's folder, which must have it, be empty or be absent, for this process alone."""
+    folder, ours = record.parent, {_LOCK, record.name + PARTIAL}
+    is_taken = folder.exists() and not record.is_file()
+    if is_taken and (not folder.is_dir() or {path.name for path in folder.iterdir()} - ours):
+        raise SparringError(
+            f"{folder} is not a {kind} and holds other things. Choose another --out."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise SparringError(f"Another process is {work} {folder}.") from None
+    with lock:
+        yield
 
 
 def rename(source: Path, target: Path) -> None:

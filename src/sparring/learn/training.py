@@ -1,6 +1,6 @@
 """From what the user asks for to a trained run of a game."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -80,21 +80,34 @@ def train_game(
     return _outcome(run, game)
 
 
-def _find_game(
-    source: Game | str | Path, out: str | Path | None, asked: Mapping[str, Any]
-) -> tuple[Game, Run, dict[str, Any]]:
-    """The game with its options, its run, and what remains of `asked`: training settings."""
-    names = {} if isinstance(source, Game) else option_defaults(source)
+def options_of(source: Game | str | Path) -> dict[str, Any]:
+    """With their defaults. A game that is made already has none to set."""
+    return {} if isinstance(source, Game) else option_defaults(source)
+
+
+def split_options(
+    names: Collection[str], asked: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Into the game's options, which have those names, and the settings of training."""
     known = {*names, *setting_homes()}
     for name in asked.keys() - known:
         raise unknown("setting", name, known)
     options = {name: value for name, value in asked.items() if name in names}
+    return options, {name: value for name, value in asked.items() if name not in names}
+
+
+def _find_game(
+    source: Game | str | Path, out: str | Path | None, asked: Mapping[str, Any]
+) -> tuple[Game, Run, dict[str, Any]]:
+    """The game with its options, its run, and what remains of `asked`: training settings."""
+    names = options_of(source)
+    options, settings = split_options(names, asked)
     game = source if isinstance(source, Game) else load_game(source, **options)
     run = Run(out if out is not None else Path("runs", file_name(game)))
     if names and run.exists() and (stored := run.record().game).name == game.name:
         inherited = {name: value for name, value in stored.options.items() if name in names}
         game = load_game(str(source), **inherited | options)
-    return game, run, {name: value for name, value in asked.items() if name not in names}
+    return game, run, settings
 
 
 def _given_network(setting: Any) -> Callable[..., Any] | Path | None:

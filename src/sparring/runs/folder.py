@@ -3,17 +3,16 @@
 import shutil
 import tomllib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 import tomli_w
-from filelock import FileLock, Timeout
 
 from sparring.data.archive import open_archive
 from sparring.errors import SparringError
-from sparring.files import PARTIAL, rename, replacing
+from sparring.files import PARTIAL, claiming, rename, replacing
 from sparring.games.loading import is_built_in, load_game
 from sparring.nets.model import Model
 from sparring.nets.weights import Weights, split_seats, stored_results
@@ -32,7 +31,7 @@ from sparring.runs.record import FORMAT, GameRecord, RunRecord, learned_game
 
 PLAYTHROUGHS = "playthroughs.npz"
 STUDY_RECORD, STUDY_PAGE = "study.json", "study.html"  # in a folder of a study's runs
-_RECORD, _METRICS, _CHECKPOINTS, _LOCK = "run.toml", "metrics.jsonl", "checkpoints", ".lock"
+_RECORD, _METRICS, _CHECKPOINTS = "run.toml", "metrics.jsonl", "checkpoints"
 _HISTORY = "networks"
 _KEPT = 2  # checkpoints: a reader may still be on the one before the newest
 
@@ -183,22 +182,8 @@ class Run:
         name = self.progress().incumbent
         return next((path for path in self.checkpoints() if path.name == name), None)
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Claim the folder, which must be a run, empty or absent."""
-        if self.folder.exists() and not self.exists():
-            ours = {_LOCK, _RECORD + PARTIAL}
-            if not self.folder.is_dir() or {path.name for path in self.folder.iterdir()} - ours:
-                raise SparringError(
-                    f"{self.folder} is not a run and holds other things. Choose another --out."
-                )
-        self.folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.folder / _LOCK).acquire(blocking=False)
-        except Timeout:
-            raise SparringError(f"Another process is training {self.folder}.") from None
-        with lock:
-            yield
+    def writing(self) -> AbstractContextManager[None]:
+        return claiming(self.folder / _RECORD, "run", "training")
 
     def write_record(self, record: RunRecord) -> None:
         with replacing(self.folder / _RECORD) as file:

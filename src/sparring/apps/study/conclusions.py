@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sparring.apps.study import examination, replays
 from sparring.apps.study.examination import STRONGEST
 from sparring.apps.study.experiments import pair_name
-from sparring.apps.study.findings import findings_of, summary_of
+from sparring.apps.study.findings import Finding, findings_of, summary_of
 from sparring.apps.study.variant import Variant, interval_text, number_text
 from sparring.files import replacing
 from sparring.runs.folder import STUDY_PAGE
@@ -44,20 +44,21 @@ class Study:
 def conclude(variants: Sequence[Variant], minutes: float, folder: Path) -> Study:
     fairest = min(variants, key=_unfairness)
     comparison = _comparison(variants, fairest)
+    findings = {variant: findings_of(variant, minutes) for variant in variants}
+    shown = {"minutes": minutes, "fairest": fairest, "comparison": comparison}
     page = (
         _environment()
         .get_template("study.html")
-        .render(variants=variants, minutes=minutes, fairest=fairest, comparison=comparison)
+        .render(shown, variants=variants, findings=findings)
     )
     with replacing(folder / STUDY_PAGE) as file:
         file.write(page.encode(errors="replace"))
-    conclusions = [_conclusion(each, minutes, each is fairest) for each in variants]
+    conclusions = [_conclusion(each, findings[each], each is fairest) for each in variants]
     return Study(folder / STUDY_PAGE, conclusions, comparison)
 
 
-def _conclusion(variant: Variant, minutes: float, is_fairest: bool) -> Conclusion:
+def _conclusion(variant: Variant, findings: Sequence[Finding], is_fairest: bool) -> Conclusion:
     figures, scores = variant.figures, variant.scores().values()
-    findings = findings_of(variant, minutes)
     return Conclusion(
         name=variant.name,
         options=dict(variant.game.options),
@@ -101,7 +102,6 @@ def _environment() -> Environment:
     )
     environment.filters |= {"number": number_text, "interval": interval_text}
     environment.globals |= {
-        "findings_of": findings_of,
         "summary_of": summary_of,
         "pair_name": pair_name,
         "LEVELS": examination.LEVELS,

@@ -11,15 +11,20 @@ from pydantic import BaseModel, ValidationError
 
 from sparring.apps.study.conclusions import Study, conclude
 from sparring.apps.study.examination import SeedReport, examine
-from sparring.apps.study.outline import MAX_RUNS, Outline, claiming, read_outline, variant_folder
+from sparring.apps.study.outline import (
+    MAX_RUNS,
+    Outline,
+    read_outline,
+    variant_folder,
+    writing_study,
+)
 from sparring.apps.study.variant import Variant
 from sparring.errors import SparringError, unknown
 from sparring.files import replacing
-from sparring.games.loading import as_game, file_name, load_game, option_defaults
+from sparring.games.loading import file_name, load_game
 from sparring.learn.head_start import find_start
 from sparring.learn.monitor import Monitor
-from sparring.learn.registry import setting_homes
-from sparring.learn.training import train_game
+from sparring.learn.training import Start, options_of, split_options, train_game
 from sparring.play.deadlines import Deadline
 from sparring.rules import Game
 from sparring.runs.folder import Run
@@ -27,7 +32,6 @@ from sparring.runs.folder import Run
 type OnProgress = Callable[[float, str], None]  # the share that is done, and what is going on
 
 _TRAINING, _EXAMINING = 0.62, 0.3  # of a run's time. The rest is for loading and saving.
-_BRIEF_SECONDS, _BRIEF_BATCH = 40, 256
 _LEAST_TRAINING = 1  # second
 
 
@@ -56,10 +60,9 @@ def conduct_study(
     on_progress: OnProgress = lambda fraction, text: None,
 ) -> Study:
     """`asked` has those of an `Outline`'s minutes, seeds, seed and vary that the user gave."""
-    defaults = {} if isinstance(source, Game) else option_defaults(source)
-    options = {name: value for name, value in settings.items() if name in defaults}
-    training = {name: value for name, value in settings.items() if name not in defaults}
-    _require_known(asked.get("vary", {}), defaults, options, training)
+    defaults = options_of(source)
+    options, training = split_options(defaults, settings)
+    _require_sound(asked.get("vary", {}), defaults, options, training)
     base = _game_with(source, options)
     folder = Path(out if out is not None else Path("runs", f"{file_name(base)}-study")).expanduser()
     outline = read_outline(folder, base.name)
@@ -72,10 +75,9 @@ def conduct_study(
         name: list(dict.fromkeys(game.options[name] for game in games)) for name in outline.vary
     }
     jobs = _jobs(folder, games, defaults, outline, seeds)
-    with claiming(folder, outline):
-        reports = _Conductor(60 * outline.minutes / len(jobs), training, threads, on_progress).run(
-            jobs
-        )
+    conductor = _Conductor(60 * outline.minutes / len(jobs), training, threads, on_progress)
+    with writing_study(folder, outline):
+        reports = conductor.run(jobs)
         variants = [
             Variant(game, _varied(game, outline), reports[n * seeds : (n + 1) * seeds])
             for n, game in enumerate(games)
@@ -83,14 +85,12 @@ def conduct_study(
         return conclude(variants, outline.minutes, folder)
 
 
-def _require_known(
+def _require_sound(
     vary: Mapping[str, Sequence[Any]],
     defaults: Mapping[str, Any],
     options: Mapping[str, Any],
     training: Mapping[str, Any],
 ) -> None:
-    for name in training.keys() - setting_homes():
-        raise unknown("setting", name, {*defaults, *setting_homes()})
     for name in training.keys() & {"minutes", "seed"}:
         raise SparringError(f"A study gives each run its {name}. Use --{name} for the whole.")
     for name, values in vary.items():
@@ -106,11 +106,7 @@ def _require_known(
 
 
 def _game_with(source: Game | str | Path, options: Mapping[str, Any]) -> Game:
-    return (
-        load_game(source, **options)
-        if options and not isinstance(source, Game)
-        else as_game(source)
-    )
+    return source if isinstance(source, Game) else load_game(source, **options)
 
 
 def _games_of(source: Game | str | Path, outline: Outline) -> list[Game]:
@@ -167,7 +163,7 @@ class _Conductor(Monitor):
 
     def _complete(self, job: _Job, seconds: float) -> SeedReport:
         minutes = max(_TRAINING * seconds, _LEAST_TRAINING) / 60
-        asked = {**self._suited(job), **self.settings, "minutes": minutes, "seed": job.seed}
+        asked = {**self.settings, "minutes": minutes, "seed": job.seed}
         train_game(
             job.game,
             job.run.folder,
@@ -183,13 +179,6 @@ class _Conductor(Monitor):
         with replacing(_report_file(job.run)) as file:
             file.write(examined.model_dump_json().encode())
         return report
-
-    def _suited(self, job: _Job) -> dict[str, Any]:
-        """A run of a few seconds would take only dozens of steps with the usual batch."""
-        is_chosen = {*self.settings, *job.game.settings} & {"learner", "solve", "batch_size"}
-        if is_chosen or job.game.hidden or job.run.checkpoints() or self.seconds >= _BRIEF_SECONDS:
-            return {}
-        return {"batch_size": _BRIEF_BATCH}
 
     def _kept_report(self, job: _Job) -> SeedReport | None:
         if not job.run.exists():
@@ -215,10 +204,10 @@ def _report_file(run: Run) -> Path:
     return run.folder.with_suffix(".json")
 
 
-def _start_for(job: _Job) -> Path | None:
-    """The earlier variant's run, if its network fits."""
+def _start_for(job: _Job) -> Start | None:
+    """The earlier variant's network, if it fits."""
     if job.earlier:
         with suppress(SparringError):
-            find_start(job.game, job.earlier.folder)
-            return job.earlier.folder
+            head_start = find_start(job.game, job.earlier.folder)
+            return lambda game: head_start
     return None

@@ -5,20 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparring.apps.study.balance import Balance, balance_of, doubts_about
 from sparring.apps.study.estimates import PooledMean
-from sparring.apps.study.examination import HALFWAY, SEARCHING, STRONGEST, TRAINED, WEAK
+from sparring.apps.study.examination import STRONGEST, TRAINED, WEAK
 from sparring.apps.study.experiments import pair_name
 from sparring.apps.study.outcomes import SEATS
 from sparring.apps.study.replays import STALLED, USUAL
 from sparring.apps.study.variant import Variant, estimate_text, number_text
 from sparring.rules import Position
 
-# In spreads of a result. Between a win and a loss, 0.1 is five points of score.
-_LEAST_EDGE, _LARGE_EDGE, _KNOWN_WITHIN = 0.015, 0.2, 0.12
-_COSTLY_BAN, _FREE_BAN = 0.2, 0.05
-# Shares of games or of turns, which every seed must reach.
+_COSTLY_BAN, _FREE_BAN = 0.2, 0.05  # in spreads of a result
+# Shares of games or of turns.
 _NEARLY_ALL, _MOST, _STALLING, _ALWAYS = 0.9, 0.8, 0.05, 0.97
-_IMPROVING = 0.65  # the trained network's score against the half-trained
 _NO_APPEAL = 0.15
 _MOST_NAMED = 6
 
@@ -38,16 +36,16 @@ def findings_of(variant: Variant, minutes: float) -> list[Finding]:
 
 def summary_of(variant: Variant) -> list[str]:
     """What is worth saying of any game."""
-    figures, sentences = variant.figures, []
+    figures, balance, sentences = variant.figures, balance_of(variant), []
     results = variant.results(f"{STRONGEST} result")
     listed = "; ".join(f"{seat} {estimate_text(each, 'points')}" for seat, each in results.items())
     if variant.game.seats == 1:
         sentences.append(
             f"The strongest player scores {estimate_text(results['first'], 'points')}."
         )
-    elif is_even(variant):
+    elif balance is Balance.EVEN:
         sentences.append(f"No seat has a clear edge between the strongest players: {listed}.")
-    elif variant.game.seats > 2 or not _has_edge(variant) or variant.exact:
+    elif variant.game.seats > 2 or balance is Balance.OPEN or variant.exact:
         sentences.append(f"Between the strongest players the seats score: {listed}.")
     if variant.opens_by_choice and len(openings := list(variant.openings().items())) > 1:
         (best, worth), (second, next_worth) = openings[:2]
@@ -64,54 +62,25 @@ def summary_of(variant: Variant) -> list[str]:
     return [*sentences, f"A weak player finishes ahead of a trained one in {upsets} of games."]
 
 
-def is_even(variant: Variant) -> bool:
-    _, edge = variant.favoured()
-    is_slight = edge.low <= 0 or edge.value <= _LEAST_EDGE * variant.spread
-    return is_slight and edge.radius <= _KNOWN_WITHIN * variant.spread
-
-
-def _has_edge(variant: Variant) -> bool:
-    """A small one may be only that the agents have learned one seat sooner."""
-    _, edge = variant.favoured()
-    least = _LARGE_EDGE if _improvement(variant) or _is_raw(variant) else _LEAST_EDGE
-    return edge.low > 0 and edge.value > least * variant.spread
-
-
-def _is_raw(variant: Variant) -> bool:
-    """Whether the short search of a game with luck is far better than its network."""
-    gain = variant.figures["beats"].get(pair_name(SEARCHING, TRAINED))
-    return bool(variant.game.has_chance and gain and gain.value >= _IMPROVING)
-
-
-def _improvement(variant: Variant) -> PooledMean | None:
-    """The trained network's score against the half-trained, if that is high."""
-    gain = variant.figures["beats"].get(pair_name(TRAINED, HALFWAY))
-    return gain if gain and gain.value >= _IMPROVING else None
-
-
 def _outcome(variant: Variant) -> Iterator[Finding]:
     """A proof counts before the games do."""
     game, exact, (seat, _) = variant.game, variant.exact, variant.favoured()
     is_plain = not (game.hidden or game.has_chance or variant.is_points)
-    draws = variant.figures["draws"][STRONGEST]
+    draws, has_edge = variant.figures["draws"][STRONGEST], balance_of(variant) is Balance.FAVOURED
     if exact and max(exact) == 1 and not variant.is_points:
         seat = SEATS[int(np.argmax(exact))]
         text = f"The {seat} seat has a forced win, which search has proved.{_way(variant, seat)}"
         yield Finding("forced win", text, seat)
     elif exact and is_plain and exact[0] == exact[1]:
         yield Finding("drawn", "With best play the game is a draw, which search has proved.", USUAL)
-    elif is_plain and game.seats > 1 and _has_edge(variant) and _wins_most(variant, seat):
+    elif is_plain and has_edge and variant.scores()[seat].value >= _MOST:
         score = estimate_text(variant.scores()[seat])
         text = f"The {seat} seat seems to have a forced win: it scores {score}."
         yield Finding("forced win", text + _way(variant, seat), seat)
-    elif _has_edge(variant):
+    elif has_edge:
         yield Finding("unfair", _edge_text(variant, seat))
     elif draws.least >= _NEARLY_ALL and variant.figures["tension"] and not _stalls(variant):
         yield Finding("drawn", f"Good players draw {estimate_text(draws)} of their games.", USUAL)
-
-
-def _wins_most(variant: Variant, seat: str) -> bool:
-    return variant.scores()[seat].value >= _MOST
 
 
 def _edge_text(variant: Variant, seat: str) -> str:
@@ -190,27 +159,8 @@ def _at_both_levels(variant: Variant, topic: str, name: str) -> list[PooledMean]
 
 
 def _doubts(variant: Variant, minutes: float) -> Iterator[Finding]:
-    if variant.exact:
-        return
-    (seat, edge), reasons = variant.favoured(), []
-    if gain := _improvement(variant):
-        score = number_text(gain)
-        reasons.append(
-            f"the agents are still improving fast ({score} against themselves at halfway)"
-        )
-    elif _is_raw(variant) and not (_has_edge(variant) or is_even(variant)):
-        reasons.append("the networks have much to learn, since a short search beats them easily")
-    if len(variant.seeds) == 1:
-        reasons.append("one seed cannot show how far another would differ")
-    elif edge.low <= 0 and not is_even(variant):
-        result = variant.results(f"{STRONGEST} result")[seat]
-        least, most = (number_text(result, each) for each in (result.least, result.most))
-        is_apart = edge.most - edge.least > _KNOWN_WITHIN * variant.spread
-        disagreement = f"the seeds disagree, giving the {seat} seat from {least} to {most}"
-        reasons.append(disagreement if is_apart else "too few games were played")
-    if reasons:
-        advice = f"Run the study for {4 * minutes:g} minutes" + " with more seeds" * (
-            len(variant.seeds) == 1
-        )
+    if not variant.exact and (reasons := doubts_about(variant)):
+        more_seeds = " with more seeds" if len(variant.seeds) == 1 else ""
+        advice = f"Run the study for {4 * minutes:g} minutes{more_seeds}"
         text = f"It is not known yet how good players fare: {', and '.join(reasons)}. {advice}."
         yield Finding("unknown", text)

@@ -9,18 +9,17 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from sparring.errors import SparringError
-from sparring.files import PARTIAL, replacing
+from sparring.files import claiming, replacing
 from sparring.learn.settings import Settings
 from sparring.runs.folder import STUDY_RECORD
 from sparring.runs.integrity import reading
 
 MAX_RUNS = 200
 LEAST_SECONDS = 2  # for a run's training and its games
-_FORMAT, _LOCK = 1, ".lock"
+_FORMAT = 1
 _SEEDS, _FEWEST_SEEDS = 4, 2  # unless the user says
 
 
@@ -75,19 +74,8 @@ def read_outline(folder: Path, game: str) -> Outline:
 
 
 @contextmanager
-def claiming(folder: Path, outline: Outline) -> Iterator[None]:
-    """The folder must be a study, empty or absent."""
-    names = {path.name for path in folder.iterdir()} if folder.exists() else set()
-    if STUDY_RECORD not in names and names - {_LOCK, STUDY_RECORD + PARTIAL}:
-        raise SparringError(
-            f"{folder} is not a study and holds other things. Choose another --out."
-        )
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / _LOCK).acquire(blocking=False)
-    except Timeout:
-        raise SparringError(f"Another process is studying in {folder}.") from None
-    with lock:
+def writing_study(folder: Path, outline: Outline) -> Iterator[None]:
+    with claiming(folder / STUDY_RECORD, "study", "studying in"):
         with replacing(folder / STUDY_RECORD) as file:
             file.write(outline.model_dump_json(indent=2).encode())
         yield
