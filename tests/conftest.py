@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from sparring import train
@@ -52,16 +53,24 @@ def data():
     return Path(os.environ["SPARRING_DATA"])
 
 
+def shared_run(tmp_path_factory, game):
+    """The first worker to want it trains it, and each gets a copy of its own."""
+    own, settings = tmp_path_factory.mktemp("runs") / game, {"iterations": 20}
+    base = tmp_path_factory.getbasetemp()
+    first = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / game
+    with FileLock(first.with_suffix(".lock")):
+        shutil.copytree(train(game, out=first, settings=settings, quiet=True).run, own)
+    return train(game, out=own, settings=settings, quiet=True)
+
+
 @pytest.fixture(scope="session")
 def tic_tac_toe_run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("runs") / "tic-tac-toe"
-    return train("tic-tac-toe", out=folder, settings={"iterations": 20}, quiet=True)
+    return shared_run(tmp_path_factory, "tic-tac-toe")
 
 
 @pytest.fixture(scope="session")
 def connect_four_run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("runs") / "connect-four"
-    return train("connect-four", out=folder, settings={"iterations": 20}, quiet=True)
+    return shared_run(tmp_path_factory, "connect-four")
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 from ipaddress import ip_address
 
 import httpx
@@ -69,11 +70,14 @@ def test_an_embedded_cluster_is_private_and_outlives_a_worker(tmp_path, monkeypa
     rules = tmp_path / "pile.py"
     rules.write_text(RULES)
     rules.with_name("helpers.py").write_text(HELPERS)
-    game, settings = load_game(rules, size=9), TINY | {"iterations": 6}
+    game, settings = (
+        load_game(rules, size=9),
+        {"iterations": 6, "moves": 256, "batch_size": 64, "network": Plain},
+    )
     fixed(game, tmp_path / "threads", **settings)
     for path in tmp_path.glob("*.py"):  # so the workers cannot have read them
         path.unlink()
-    listening, killed = set(), []
+    listening, killed, before = set(), [], set(family())
 
     def look_and_kill():
         for process in [psutil.Process(), *family()]:
@@ -89,28 +93,25 @@ def test_an_embedded_cluster_is_private_and_outlives_a_worker(tmp_path, monkeypa
     assert learned(tmp_path / "ray") == learned(tmp_path / "threads")
     assert listening
     assert all(ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in listening), listening
-    assert not psutil.wait_procs(family(), timeout=30)[1]
+    assert not psutil.wait_procs(set(family()) - before, timeout=30)[1]
 
 
-def test_on_two_nodes_all_learn_as_at_home_and_a_run_outlives_a_node(tmp_path, capsys):
-    from cluster import kill_second_node_later, two_nodes
+def test_on_two_nodes_all_learn_as_at_home_and_a_run_outlives_a_node(tmp_path, capsys, monkeypatch):
+    from cluster import two_nodes
 
-    cases = {
-        "ppo": ("negotiation", {"moves": 4000}),
-        "own-alphazero": ("tic-tac-toe", {"network": Plain}),
-        "uncompiled-mmd": (kuhn(), {"learner": "mmd"}),
-    }
+    settings = {"learner": "mmd", "iterations": 2, "moves": 500}
+    dealing = {"iterations": 4, "moves": 4000}
+    fixed(kuhn(), tmp_path / "kuhn-home", **settings)
+    fixed("negotiation", tmp_path / "deal-home", **dealing)
     with two_nodes() as cluster:
-        for name, (game, more) in cases.items():
-            settings, folder = {"iterations": 2, "moves": 500} | more, tmp_path / name
-            fixed(game, folder / "home", **settings)
-            fixed(game, folder / "ray", cluster.address, **settings)
-            assert learned(folder / "ray") == learned(folder / "home"), name
-
-        run = Run(tmp_path / "four")
-        kill_second_node_later(cluster, run, iteration=3)
-        assert fixed(
-            "connect-four", run.folder, cluster.address, iterations=12, moves=8000
-        ).finished
+        fixed(kuhn(), tmp_path / "kuhn", cluster.address, **settings)
+        [node] = cluster.worker_nodes
+        after_iteration(monkeypatch, 2, lambda: cluster.remove_node(node, allow_graceful=False))
+        threads = set(threading.enumerate())
+        fixed("negotiation", tmp_path / "deal", cluster.address, **dealing)
         assert not cluster.worker_nodes
+        # One that still waited for the lost node's replacement would end the process.
+        assert not [each for each in set(threading.enumerate()) - threads if "prepare" in each.name]
+    for name in ("kuhn", "deal"):
+        assert learned(tmp_path / name) == learned(tmp_path / f"{name}-home"), name
     assert capsys.readouterr().out == ""

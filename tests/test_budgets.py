@@ -88,7 +88,7 @@ def collecting(length=40, actions=12, observation=3, hidden=None):
 
 
 def test_the_default_loop_learns_while_it_plays(clock, tmp_path):
-    training = train("connect-four", 0.4, tmp_path, threads=2, quiet=True)
+    training = train("connect-four", 0.15, tmp_path, threads=2, quiet=True)
     lines = Run(tmp_path).metrics()
     assert lines[0]["steps"] == 0 < lines[0]["games"]  # it learns from them an iteration later
     assert match("connect-four", [training.agent(0), "mcts:20"], 200).scores[0] > 0.3  # from 0

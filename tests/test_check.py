@@ -39,7 +39,7 @@ def test_every_command_takes_the_new_game(sparring):
     assert sparring("new", "my-game")[0] == 0
     assert "No mistake found in my-game" in sparring("check", "my-game.py", "--plies", 300)[1]
     assert sparring("perft", "my-game.py", 3)[1] == f"{25 * 24 * 23}\n"
-    assert sparring("train", "my-game.py", "--set", "iterations=8")[0] == 0
+    assert sparring("train", "my-game.py", "--set=iterations=8", "--set=moves=6000")[0] == 0
     alone = sparring("analyze", "runs/my-game", "a1 a5 b1 b5 c1 e4", "--simulations", 0)[1]
     assert "play d1" in alone
     assert sparring("match", "my-game.py", "runs/my-game:20", "random", "--games", 4)[0] == 0

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import Any
 
 import ray
@@ -41,16 +41,22 @@ class RayPool(WorkerPool):
         self.nearby = hosts == {socket.gethostname()}
         self._idle: SimpleQueue[Any] = SimpleQueue()
         self._actors: set[Any] = set()
+        self._preparing: list[Thread] = []
+        self._hiring = Lock()  # so that no actor starts once the pool is closed
         self._failure: BaseException | None = None
         self._rules = pack_game(game), play_through(rules_of(game), usual_count(rules_of(game)))
         for _ in range(self.size):
             self._start_actor()
 
     def __exit__(self, *_: Any) -> None:
-        self._closed.set()
+        """Ray ends the whole process if any thread calls it once the connection is closed."""
+        with self._hiring:
+            self._closed.set()
         with self._connection:
             for actor in list(self._actors):
                 ray.kill(actor)
+            for thread in self._preparing:
+                thread.join()
             super().__exit__()
 
     def assign[Result](self, job: Callable[..., Result]) -> Callable[..., Future[Result]]:
@@ -59,22 +65,25 @@ class RayPool(WorkerPool):
 
     def _start_actor(self, attempts: int = _ATTEMPTS) -> None:
         """The actor joins once it has a CPU and has compiled the rules. Nobody waits for that."""
-        actor: Any = ray.remote(num_cpus=1)(RemoteWorker).remote()
-        self._actors.add(actor)
+        with self._hiring:
+            if not self._closed.is_set():
+                actor: Any = ray.remote(num_cpus=1)(RemoteWorker).remote()
+                self._actors.add(actor)
+                thread = Thread(target=self._prepare, args=(actor, attempts), daemon=True)
+                self._preparing.append(thread)
+                thread.start()
 
-        def prepare() -> None:
-            try:
-                ray.get(actor.learn_rules.remote(*self._rules))
-                self._idle.put(actor)
-            except RayTaskError as error:
-                self._failure = error.cause
-            except RayError as error:
-                if attempts > 1 and not self._closed.is_set():
-                    self._start_actor(attempts - 1)
-                else:
-                    self._failure = error
-
-        Thread(target=prepare, daemon=True).start()
+    def _prepare(self, actor: Any, attempts: int) -> None:
+        try:
+            ray.get(actor.learn_rules.remote(*self._rules))
+            self._idle.put(actor)
+        except RayTaskError as error:
+            self._failure = error.cause
+        except RayError as error:
+            if attempts > 1:
+                self._start_actor(attempts - 1)
+            else:
+                self._failure = error
 
     def _run(self, job: Any, *arguments: Any) -> Any:
         for _ in range(_ATTEMPTS):
