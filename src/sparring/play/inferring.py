@@ -33,7 +33,7 @@ from sparring.search import require_simulations
 _HORIZON = 100  # plies that a network plays on, before it judges the position instead
 _SURPRISE = 0.05  # the share of a seat's moves that are taken to be random, and not the policy's
 _EFFECTIVE_SHARE = 0.25  # of the worlds, that their weights must leave counting
-_TILT, _UNGUIDED_TILT = 1.0, 4.0  # in nats, for a gain of one standard error
+_TILT, _UNGUIDED_TILT = 2.0, 4.0  # in nats, for a gain of one standard error
 _DOUBT = 0.01  # the share of the policy that is spread over all moves before it is tilted
 _MOST_MOVES = 16  # that a network's search tries: its likeliest
 
