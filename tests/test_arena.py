@@ -7,9 +7,10 @@ import pytest
 from conftest import TINY
 from toys import DRAW, LOSS, WIN, Choice, Die, dealt_nim, nim, tree_game
 
-from sparring import Agent, SparringError, match, train
+from sparring import Agent, SparringError, load_game, match, train
 from sparring.data import Batch
 from sparring.native.streams import new_streams
+from sparring.play.matches import play_match
 from sparring.play.player import RandomPlayer, as_player
 from sparring.play.ratings import elo_ratings
 from sparring.play.rollouts import play_games
@@ -147,3 +148,10 @@ def test_a_games_own_measures_are_given_for_each_agent_and_in_training(tmp_path)
     assert match(game, [Always(0), Always(1)]).measures == {"tens": [10, 20]}
     evaluation = train(game, out=tmp_path, settings=TINY | {"iterations": 8}, quiet=True).evaluation
     assert (evaluation["tens"], evaluation["alone"]["score"]) == (20, 1)
+
+
+def test_progress_moves_before_any_game_has_ended():
+    game, shown = load_game("othello"), []
+    play_match(game, [RandomPlayer(game)] * 2, 10, on_progress=shown.append)
+    assert shown == sorted(shown)
+    assert (shown[len(shown) // 2], shown[-1]) == (pytest.approx(0.5, abs=0.1), 1)

@@ -93,16 +93,13 @@ class Schedule:
         """The share of the learning rate's schedule that is still ahead."""
         return max(0.0, 1 - self._through())
 
-    def decay(self) -> float:
-        """The share of the learning rate that is left."""
-        return min(1, max(0.02, self.remaining() / _DECAY_SHARE))
-
     def next_rate(self) -> float:
         """Count a gradient step, and return its learning rate."""
         self._progress.steps += 1
         self._progress.schedule_steps += 1
         warmth = self._progress.schedule_steps / _WARM_UP_STEPS
-        return self._settings.learning_rate * min(warmth, self.decay())
+        decay = max(0.02, self.remaining() / _DECAY_SHARE)
+        return self._settings.learning_rate * min(1, warmth, decay)
 
     def finish(self) -> None:
         """With this iteration, since nothing is left to learn."""

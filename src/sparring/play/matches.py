@@ -115,7 +115,7 @@ def play_seatings(
     lengths, hashes = np.zeros(len(starts), np.int64), np.zeros(len(starts), np.uint64)
 
     def on_move(turns: Batch, decisions: Batch) -> None:
-        on_progress(1 - len(turns) / len(starts))
+        on_progress(_share_played(turns.ply, len(starts), survey(rules).length))
         lengths[turns.game] += ~rules.continuing(turns.state)
         hashes[turns.game] = hash_rows(np.column_stack([hashes[turns.game], turns.state]))
         if recorder:
@@ -139,6 +139,12 @@ def play_seatings(
         trajectory=hash_rows(np.column_stack([hashes, played.state])),
         evidence=np.where(lucky[starts.seating].any(axis=1), 1, novelty),
     )
+
+
+def _share_played(plies: Array, games: int, usual_length: float) -> float:
+    """`plies` are of the games that go on. All advance together, so few end until late."""
+    to_come = np.maximum(1 - plies / max(usual_length, 1), 0.1)
+    return 1 - float(to_come.sum()) / games
 
 
 def _means(seating: Array, values: Array) -> list[float]:

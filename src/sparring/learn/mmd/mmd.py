@@ -34,7 +34,8 @@ _RARE_WEIGHT = 0.15  # of an action in the loss beside its probability, once man
 # A view that is met more often weighs more: nearly in proportion while its target is noisy.
 _VISITS_POWER, _NOISY_POWER, _NOISY_VISITS = 0.3, 0.5, 1000
 _LEAST_MEMORY = 30  # of the magnet, in steps: one that circled with the policy would damp nothing
-_COOLEST = 0.03  # the share of the temperature that is left at the end
+_COOLEST = 0.1  # the share of the temperature that is left at the end; with less it circles again
+_SETTLING = 0.25  # of a run: at its end the magnet slows, or it would catch up with the policy
 _ROWS_A_THREAD = 1024
 _SPARE = 3  # a batch is kept this much shorter than the schedule would allow
 _MOST_GAMES = 1e20  # in a tree: beyond it, nothing is added that could matter
@@ -175,7 +176,7 @@ class Mmd(GameLearner[MmdSettings]):
     def _move_magnet(self, steps: int) -> None:
         """It remembers a share of all the steps so far, and so grows steadier."""
         rate = steps / (steps + _LEAST_MEMORY + self.settings.averaging * self.progress.steps)
-        rate *= self.schedule.decay()  # or it would catch up with a policy that has slowed down
+        rate *= min(1, self.schedule.remaining() / _SETTLING)
         pairs = zip(
             self.networks.state_dict().values(), self.latest.state_dict().values(), strict=True
         )
