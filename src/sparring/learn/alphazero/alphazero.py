@@ -111,8 +111,8 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
         self.monitor.note("Training a larger network from the stored positions.")
         self._teach(self.new_networks())
         self.networks.results = smaller.results
-        steps = math.ceil(_CATCH_UP_PASSES * len(self.window) / self.settings.batch_size)
-        self._learn(steps, lambda: schedule.is_over() or schedule.is_well_under_way())
+        rows = _CATCH_UP_PASSES * len(self.window)
+        self._learn(rows, lambda: schedule.is_over() or schedule.is_well_under_way())
         self.progress.precision = None
         if schedule.is_over():  # a half-taught network must not replace a good one
             self.networks, self.optimizer = smaller, optimizer
@@ -198,7 +198,7 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
         examples = self.progress.unlearned if len(self.window) else 0
         self.progress.unlearned = 0
         with self.timing("learning", share_of_cores):
-            self._learn(math.ceil(examples * self.settings.reuse / self.settings.batch_size), stop)
+            self._learn(examples * self.settings.reuse, stop)
 
     def _merge(self) -> None:
         if self._fresh:
@@ -206,10 +206,10 @@ class AlphaZero(GameLearner[AlphaZeroSettings]):
         self.progress.unlearned += len(self._fresh)
         self._fresh = Batch()
 
-    def _learn(self, steps: int, stop: Callable[[], bool]) -> None:
-        """At least one of the steps, however short the iteration."""
+    def _learn(self, total: float, stop: Callable[[], bool]) -> None:
+        """From so many rows in `total`. It takes a step however short the iteration is."""
         size = self.settings.batch_from(len(self.window))
-        for _ in range(steps):
+        for _ in range(math.ceil(total / size)):
             rows, rate = self.window.sample(size), self.schedule.next_rate()
             self._losses.append(
                 gradient_step(self.optimizer, rows, self._loss, rate, self.pool, self._learners)

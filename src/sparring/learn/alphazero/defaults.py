@@ -133,8 +133,9 @@ class AlphaZeroSettings(GameSettings):
         return min(max(_SMALLEST_WINDOW, int(_WINDOW_SHARE * positions)), self.window)
 
     def batch_from(self, stored: int) -> int:
-        """Where there are few positions, more steps teach more than larger ones do."""
-        return min(self.batch_size, _SMALL_BATCH) if stored < _FEW_POSITIONS else self.batch_size
+        """With few positions, the time is better spent on more steps than on larger ones."""
+        is_small = stored < _FEW_POSITIONS and not self.iterations
+        return min(self.batch_size, _SMALL_BATCH) if is_small else self.batch_size
 
     def most_moves(self, game: Game) -> int:
         """In an iteration. On the clock, that only bounds the memory that it takes."""
