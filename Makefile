@@ -35,7 +35,7 @@ big-games = engines.py go --minutes 10 + engines.py go --minutes 30 \
 	+ engines.py othello --minutes 5 + engines.py backgammon --minutes 30 \
 	+ engines.py chess --minutes 30 + engines.py 2048 --minutes 10
 cards = solving.py + cards.py small --minutes 0.25 + cards.py network leduc-poker \
-	+ cards.py network liars-dice --minutes 10 + cards.py hearts --minutes 10
+	+ cards.py network liars-dice --minutes 10 + cards.py regrets + cards.py hearts --minutes 10
 uncompiled = uncompiled.py workers $(GAMES) + uncompiled.py search + uncompiled.py table
 studies = studies.py known + studies.py planted + studies.py fair
 negotiation = negotiation.py
@@ -44,7 +44,7 @@ dialogue = dialogue_figures.py $(DATA)/dialogue/dealornodeal train play sorting 
 self-play = self_play.py + spatial.py
 playouts = playouts.py
 search = search.py
-serving = serving.py
+serving = serving.py + pdn_reader.py
 crashes = kills.py $(DATA)/dialogue/dealornodeal
 cluster = cluster.py
 interfaces = interfaces.py $(DATA) --cold

@@ -2,12 +2,14 @@
 
 python benchmarks/cards.py small --minutes 0.25
 python benchmarks/cards.py network leduc-poker --minutes 1
+python benchmarks/cards.py regrets leduc-poker --minutes 1
 python benchmarks/cards.py hearts --minutes 10
 """
 
 import argparse
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,17 @@ from sparring.learn.training import Training
 from sparring.play.matches import play_seatings
 
 HEARTS = {"passing": False}  # OpenSpiel 2.0.2's search crashes in a hand that has passing
+DEEP_CFR = {
+    "policy_network_layers": (64, 64),
+    "advantage_network_layers": (64, 64),
+    "num_traversals": 100,
+    "learning_rate": 0.003,
+    "batch_size_advantage": 512,
+    "batch_size_strategy": 512,
+    "advantage_network_train_steps": 100,
+    "policy_network_train_steps": 2000,
+    "reinitialize_advantage_networks": False,
+}
 
 
 def report_small(arguments: argparse.Namespace) -> None:
@@ -56,6 +69,28 @@ def report_network(arguments: argparse.Namespace) -> None:
         )
 
 
+def report_regrets(arguments: argparse.Namespace) -> None:
+    """The other way to learn such games, sampled regrets, as OpenSpiel has it."""
+    from open_spiel.python.algorithms.exploitability import exploitability
+    from open_spiel.python.policy import tabular_policy_from_callable
+    from open_spiel.python.pytorch.deep_cfr import DeepCFRSolver
+
+    game, start = pyspiel.load_game(NAMES[arguments.game]), time.perf_counter()
+    deep = DeepCFRSolver(game, **DEEP_CFR, num_iterations=round(40 * arguments.minutes))
+    deep.solve()
+    seconds = time.perf_counter() - start
+    policy = tabular_policy_from_callable(game, deep.action_probabilities)
+    print(f"Deep CFR: {exploitability(game, policy):.4f} in {seconds:.0f} s", flush=True)
+
+    # What DREAM and ESCHER approximate with networks, here with a table.
+    sampler, end = pyspiel.OutcomeSamplingMCCFRSolver(game), time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        sampler.run_iteration()
+    print(
+        f"Outcome sampling, as long: {pyspiel.exploitability(game, sampler.average_policy()):.4f}"
+    )
+
+
 def information_set_mcts(simulations: int = 1000):
     """OpenSpiel's, with random rollouts. Its samples ignore voids, so their legal moves differ."""
     evaluator, most_visited = (
@@ -75,33 +110,47 @@ def points_taken(players: list, seatings: np.ndarray, deals: int, seed: int) -> 
     return -played.scores.reshape(deals, *seatings.shape)
 
 
-def report_one_against_three(title: str, one, three, hands: int, seed: int) -> None:
+def one_against_three(one, three, hands: int, seed: int) -> np.ndarray:
+    """The mean points [deals, 2] of the one and of the three. It has each seat in every deal."""
     alone = np.eye(4, dtype=bool)
     points = points_taken([three, one], alone.astype(int), hands // 4, seed)
-    ours, theirs = points[:, alone].mean(axis=1), points[:, ~alone].mean(axis=1)
-    print(f"{title}: {ours.mean():.2f} points a hand against {theirs.mean():.2f},", end=" ")
-    fewer, difference = 1 - ours.mean() / theirs.mean(), mean_text(ours - theirs, "+.2f")
-    print(f"{fewer:.0%} fewer; difference {difference}", flush=True)
+    return np.column_stack([points[:, alone].mean(axis=1), points[:, ~alone].mean(axis=1)])
+
+
+def show_points(title: str, points: np.ndarray) -> None:
+    (ours, theirs), difference = points.mean(axis=0), mean_text(points[:, 0] - points[:, 1], "+.2f")
+    print(f"{title}: {ours:.2f} points a hand against {theirs:.2f},", end=" ")
+    print(f"{1 - ours / theirs:.0%} fewer; difference {difference}", flush=True)
 
 
 def report_hearts(arguments: argparse.Namespace) -> None:
-    hands = arguments.hands
+    """The agents meet the stronger of two searches that have no network."""
+    hands, agents = arguments.hands, {}
     for seed in arguments.seeds:
         run = Path(arguments.runs, f"hearts-{seed}")
-        agent = train(
-            "hearts", arguments.minutes, run, seed=seed, settings=HEARTS, quiet=True
-        ).agent()
-        alone = agent.with_simulations(0)
-        report_one_against_three("Network among ISMCTS", alone, information_set_mcts(), hands, seed)
-        report_one_against_three("Search among ISMCTS", agent, information_set_mcts(), hands, seed)
-        report_one_against_three("Search among networks", agent, alone, hands, seed)
-    report_one_against_three(
-        "mcts:1000 among ISMCTS", "mcts:1000", information_set_mcts(), hands, 0
-    )
+        training = train("hearts", arguments.minutes, run, seed=seed, settings=HEARTS, quiet=True)
+        agents[seed] = training.agent()
+    untrained = one_against_three("mcts:1000", information_set_mcts(), hands, 100)
+    show_points("mcts:1000 among ISMCTS", untrained)
+    name = "mcts:1000" if np.subtract(*untrained.mean(axis=0)) < 0 else "ISMCTS"
+    rival = information_set_mcts() if name == "ISMCTS" else name
+    for title, others in [("networks", None), (name, rival)]:
+        points = []
+        for seed, agent in agents.items():
+            points.append(
+                one_against_three(agent, others or agent.with_simulations(0), hands, seed)
+            )
+            show_points(f"Seed {seed} among {title}", points[-1])
+        show_points(f"All seeds among {title}", np.concatenate(points))
 
 
 def main() -> None:
-    reports = {"small": report_small, "network": report_network, "hearts": report_hearts}
+    reports = {
+        "small": report_small,
+        "network": report_network,
+        "regrets": report_regrets,
+        "hearts": report_hearts,
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

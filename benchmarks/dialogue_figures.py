@@ -18,7 +18,7 @@ import torch
 from sparring.apps.dialogue.corpus import Corpus
 from sparring.apps.dialogue.corpus_task import train_dialogue
 from sparring.apps.dialogue.dataset import read_deals
-from sparring.apps.dialogue.deals import Hand
+from sparring.apps.dialogue.deals import Valuation
 from sparring.apps.dialogue.negotiator import Negotiator, Speaker, negotiate
 from sparring.apps.dialogue.teacher import Teacher
 from sparring.apps.dialogue.vocabulary import build_vocabulary
@@ -27,7 +27,7 @@ from sparring.runs.folder import Run
 load = cache(Speaker.load)
 
 
-def play_scenario(run: Path, number: int, hands: list[Hand], rollouts: bool) -> tuple | None:
+def play_scenario(run: Path, number: int, hands: list[Valuation], rollouts: bool) -> tuple | None:
     """The first hand has the rollouts, if any, and speaks first in every other scenario."""
     sides = [
         Negotiator(load(run), hand, rollouts and side == 0, 2 * number + side)
@@ -39,7 +39,9 @@ def play_scenario(run: Path, number: int, hands: list[Hand], rollouts: bool) -> 
 
 
 def self_play(data: Path, run: Path, count: int) -> None:
-    hands = [Hand.read(line.split()) for line in (data / "selfplay.txt").read_text().splitlines()]
+    hands = [
+        Valuation.read(line.split()) for line in (data / "selfplay.txt").read_text().splitlines()
+    ]
     chosen = np.random.default_rng(0).choice(len(hands) // 2, count, replace=False)
     pairs = [hands[2 * scenario : 2 * scenario + 2] for scenario in chosen]
     with ProcessPoolExecutor(None, get_context("spawn"), torch.set_num_threads, (1,)) as pool:

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +20,8 @@ from sparring.games.loading import new_game
 os.environ["OMP_NUM_THREADS"] = "1"  # the tests run side by side, and torch's threads would spin
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+pytest_plugins = ["browsing"]
 
 TINY = {"iterations": 2, "moves": 256, "width": 16, "features": 32, "blocks": 1, "batch_size": 64}
 ODD_NAME = "<img src=x> & co"
@@ -89,19 +92,27 @@ def sparring(monkeypatch, capsys, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def site(tmp_path_factory, connect_four_run):
+def site(tmp_path_factory):
     """A running `sparring serve`, in a folder that has runs under runs/ and one beside it."""
     folder = tmp_path_factory.mktemp("site")
-    for name in ("runs/four", "private"):
-        shutil.copytree(connect_four_run.run, folder / name)
-    train("negotiation", out=folder / "runs/deal", settings={"iterations": 1}, quiet=True)
+    four = train("connect-four", out=folder / "runs/four", settings=TINY, quiet=True)
+    shutil.copytree(four.run, folder / "private")
+    train("negotiation", out=folder / "runs/deal", settings={"iterations": 1, "moves": 500}, quiet=True)
     rules = new_game(str(folder / "mine.py"))
     source = rules.read_text().replace('"mine"', repr(ODD_NAME))
     rules.write_text(source.replace("grid=Grid(marks),", ""))
     train(rules, out=folder / "runs" / ODD_NAME, settings=TINY, quiet=True)
-    command = [sys.executable, "-m", "sparring", "serve", "--port", "0"]
+    with serving(folder) as site:
+        yield site
+
+
+@contextmanager
+def serving(folder, port=0):
+    command = [sys.executable, "-m", "sparring", "serve", "--port", str(port)]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         address = server.stdout.readline().split()[-1]
-        yield SimpleNamespace(address=address, folder=folder, pid=server.pid)
-        server.send_signal(signal.SIGINT)
+        try:
+            yield SimpleNamespace(address=address, folder=folder, pid=server.pid)
+        finally:
+            server.send_signal(signal.SIGINT)
         assert server.wait() == 0

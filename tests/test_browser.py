@@ -1,166 +1,57 @@
-"""The pages in headless Chromium. SPARRING_SCREENSHOTS names a folder to keep pictures in."""
+"""The pages of runs and of Armada, in a headless browser."""
 
-import os
 import re
 import shutil
-from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
+from browsing import look
 from conftest import ODD_NAME
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from sparring import Position, load_game
 from sparring.apps.armada.advice import advise
 from sparring.apps.armada.scenario import Scenario, read_pool
 from sparring.apps.armada.solver import solve
-from sparring.apps.pdn import review
 from sparring.games.armada.sheets import load_ships
 from sparring.runs.folder import Run
 
-DESKTOP, PHONE = {"width": 1200, "height": 860}, {"width": 375, "height": 740}
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-
 
 @pytest.fixture
-def page(browser, site):
-    """Any error in a script, and any request to another place, fails the test."""
-    faults = []
-    with browser.new_context(base_url=site.address, viewport=DESKTOP) as context:
-        page = context.new_page()
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line))
-        page.on("request", lambda sent: site.address in sent.url or faults.append(sent.url))
-        yield page
-    assert not faults
+def copy(site):
+    yield Run(shutil.copytree(site.folder / "runs/four", site.folder / "runs/live"))
+    shutil.rmtree(site.folder / "runs/live")
 
 
-def look(page, name):
-    """Nothing sticks out sideways, on a phone or at a desk."""
-    for size, scheme in [(PHONE, "dark"), (DESKTOP, "light")]:
-        page.set_viewport_size(size)
-        page.emulate_media(color_scheme=scheme)
-        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
-        if folder := os.environ.get("SPARRING_SCREENSHOTS"):
-            page.screenshot(path=Path(folder, f"{name}-{size['width']}.png"), full_page=True)
+def test_a_run_in_training_is_pointed_out_and_a_damaged_one_cannot_be_played(page, copy):
+    with copy.writing():
+        page.goto("/runs.html")
+        entry = page.locator("#runs > div", has_text="runs/live")
+        expect(entry).to_contain_text("training now")
+        expect(entry.get_by_role("checkbox")).to_be_checked()
+        entry.get_by_role("link", name="Play it").focus()
+    expect(entry).to_contain_text("finished")
+    expect(entry.get_by_role("link", name="Play it")).to_be_focused()
+    for checkpoint in copy.checkpoints():
+        (checkpoint / "network.safetensors").write_bytes(b"torn")
+    expect(entry).to_contain_text("damaged")
+    expect(entry).not_to_contain_text(re.compile("finished|Play it"))
 
 
-def start(page, opponent, seat="First", strength="Normal (600)"):
-    page.goto("/?run=runs/four")
-    expect(page.locator("#status")).to_have_text("Your move")
-    page.get_by_label("Opponent").select_option(label=opponent)
-    page.get_by_label("Your seat").select_option(label=seat)
-    page.get_by_label("Strength").select_option(label=strength)
-    with page.expect_response("**/api/games"):
-        page.get_by_role("button", name="New game").click()
-    page.wait_for_url(lambda _: True)
-    settle(page, 0)
+def test_time_is_shared_out_over_the_whole_run_and_a_series_keeps_its_colour(page, copy):
+    last = copy.rewind(1)[-1]
+    for second, times in enumerate([{"zzz": 970, "aaa": 10}, {"zzz": 10, "aaa": 10}], 100):
+        copy.append_metrics(last | {"seconds": second, "seconds_in": times, "a_loss": 1})
+    spent = sum(last["seconds_in"].values())
+    page.goto("/runs.html?run=runs/four&run=runs/live")
+    expect(page.locator("#curves")).to_contain_text(f"aaa {20 / (1000 + spent):.0%}")
+    copy.rewind(0)
+    copy.append_metrics({"first_loss": 1} | last)
+    keys = page.locator(".card", has_text="Losses").locator("li", has_text="value").locator("svg")
+    expect(page.locator("#curves")).to_contain_text("first 1")
+    assert len({key.get_attribute("class") for key in keys.all()}) == 1 < keys.count()
 
 
-def moves(page):
-    return page.locator("#turns li").evaluate_all("all => all.map(li => li.lastChild.textContent)")
-
-
-def settle(page, before):
-    """Wait until it is the person's turn again, after more than `before` moves."""
-    if before:
-        expect(page.locator("#turns li").nth(before - 1)).to_be_attached()
-    expect(page.locator("#status")).not_to_contain_text("…")
-
-
-def test_a_whole_game_of_connect_four_by_mouse_and_keyboard(page):
-    start(page, "runs/four (connect-four)")
-    page.locator(".cell").nth(3).click()  # the top of the column
-    settle(page, 2)
-    expect(page.locator(".cell").nth(38)).to_have_accessible_name(re.compile("dark piece"))
-    expect(page.locator(".last .light")).to_have_count(1)
-    expect(page.locator(".legal")).to_have_count(7)
-    page.keyboard.press("ArrowLeft")
-    page.keyboard.press("Enter")
-    settle(page, 4)
-    assert moves(page)[::2] == ["4", "3"]
-
-    page.get_by_role("button", name="Undo").click()
-    expect(page.locator("#turns li")).to_have_count(2)
-    page.reload()
-    expect(page.locator(".piece")).to_have_count(2)
-    while page.locator(".legal").count():
-        if (played := len(moves(page))) < 12:
-            page.get_by_role("button", name="Hint").click()
-            expect(page.locator("#advice")).to_contain_text("Win chance")
-        if played == 10:
-            look(page, "connect-four")
-        page.locator(".hint" if played < 12 else ".legal").first.click()
-        settle(page, played + 1)
-    final = Position.read(load_game("connect-four"), "".join(moves(page)))
-    assert final.over
-    verdict = ("A draw", "You win", "You lose")[int(final.scores[0])]
-    expect(page.locator("#status")).to_contain_text(verdict)
-    expect(page.locator("#graph")).to_contain_text(f"{(1 + final.scores[0]) / 2:.0%}")
-
-
-def test_a_multiple_capture_in_checkers_and_its_pdn(page):
-    game = load_game("checkers")
-    start(page, "checkers", strength="No search")  # whose reply is known: the first that is legal
-
-    def reply(position):
-        return position.after(*min(position.moves.values()))
-
-    lines = [(Position.read(game), [])]
-    for position, line in lines:
-        if captures := [move for move in position.moves if move.count("x") > 1]:
-            line = [*line, captures[0]]
-            break
-        lines += [(reply(position.play(move)), [*line, move]) for move in position.moves]
-    for number, move in enumerate(line):
-        before = page.locator(".light").count()
-        for square in re.findall(r"\d+", move):
-            if move == line[-1] and square == move.rpartition("x")[2]:
-                look(page, "checkers")
-            page.get_by_role("button", name=re.compile(f"^{square}, .*legal")).click()
-        settle(page, 2 * number + 2)
-    assert moves(page)[::2] == line
-    assert page.locator(".light").count() == before - line[-1].count("x") <= before - 2
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download PDN").click()
-    [saved] = review(game, Path(download.value.path()).read_text())
-    assert (download.value.suggested_filename, len(saved.moves)) == ("checkers.pdn", 2 * len(line))
-
-
-def test_a_users_game_without_a_grid_has_buttons_and_its_names_stay_text(page):
-    start(page, f"runs/{ODD_NAME} ({ODD_NAME})", seat="Second")
-    settle(page, 1)
-    expect(page.locator("#moves button")).to_have_count(24)
-    expect(page.locator("#drawing")).to_contain_text("a b c d e")
-    page.locator("#moves button").first.press("Enter")
-    settle(page, 3)
-    expect(page.locator("#moves button").first).to_be_focused()
-    expect(page.locator("#about")).to_contain_text(ODD_NAME)
-    expect(page.locator("img")).to_have_count(0)
-
-
-def test_a_negotiation(page):
-    start(page, "runs/deal (negotiation)")
-    page.get_by_label("Symbol 2").select_option(label="c")
-    look(page, "negotiation")
-    page.get_by_role("button", name="Propose").click()
-    settle(page, 4)
-    assert "keep 0 0 0 say acaaaa" in moves(page)
-
-
-def test_runs_are_compared_and_followed_live(page, site, request):
-    copy = Run(shutil.copytree(site.folder / "runs/four", site.folder / "runs/live"))
-    request.addfinalizer(lambda: shutil.rmtree(copy.folder))
+def test_runs_are_compared_and_followed_live(page, copy):
     page.goto("/runs.html?run=runs/live")
     expect(page.locator("#curves h2")).to_have_text(["Strength", "Losses", "Speed", "Time"])
     look(page, "run")
@@ -173,7 +64,6 @@ def test_runs_are_compared_and_followed_live(page, site, request):
 
 
 def test_armada_odds_and_advice_on_a_phone_and_by_a_shared_link(page):
-    page.set_viewport_size(PHONE)
     page.goto("/armada.html")
     ships = load_ships()
     fight = Scenario.read(

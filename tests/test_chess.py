@@ -10,7 +10,7 @@ import pytest
 
 from sparring import Position, SparringError
 from sparring.games.chess import game, san
-from sparring.rules.board import board_of
+from sparring.rules.board import board_of, steps_of
 from sparring.rules.perft import perft
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq -"
@@ -234,5 +234,5 @@ def test_an_action_is_a_plane_and_the_square_left(fen, move, place):
 
 def test_the_grid():
     board = board_of(read("e4"), game.grid)
-    assert board.clicks["g8f6"] == [(0, 6), (2, 5)]
+    assert steps_of(read("e4"), game.grid, ["g8f6"], board.shape) == {"g8f6": [[(0, 6), (2, 5)]]}
     assert (board.marks[0][6], game.grid.names[0][6]) == ("♞", "g8")

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from sparring import Agent, Position, SparringError, load_game, match
 from sparring.apps.table import Table
 from sparring.games.go.sgf import write_game
-from sparring.rules.board import board_of
+from sparring.rules.board import board_of, steps_of
 from sparring.rules.compiled import rules_of
 
 GNUGO = shutil.which("gnugo", path=os.pathsep.join([*os.get_exec_path(), "/usr/games"]))
@@ -207,7 +207,8 @@ def test_the_grid_is_the_board():
     position = read("J1 a9")
     board = board_of(position, position.game.grid)
     assert (board.marks[8][8], board.marks[0][0]) == ("●", "○")
-    assert (board.clicks["C8"], board.clicks["pass"]) == ([(1, 2)], [])
+    steps = steps_of(position, position.game.grid, ["C8", "pass"], board.shape)
+    assert steps == {"C8": [[(1, 2)]], "pass": []}
     assert position.game.grid.names[1][2] == "C8"
 
 
@@ -289,7 +290,7 @@ def test_saved_games_are_added_to_an_sgf_file_as_records(tmp_path):
     go, sgf, lines = load_game("go", size=5), tmp_path / "games.sgf", tmp_path / "games.txt"
     for seed in range(2):
         match(go, ["random", "mcts:2"], games=2, seed=seed, save=[sgf, lines])
-    table = Table(Agent(go, simulations=2), 0)
+    table = Table(Agent(go, simulations=2), [0])
     table.play("C3")
     assert table.record(sgf).endswith("PB[Human]PW[Sparring]RE[?]\n;B[cc])\n")
     records = sgf.read_text().split("\n\n")

@@ -15,7 +15,7 @@ from sparring.errors import RulesError, SparringError
 from sparring.play.by_parts import examples_by_part
 from sparring.play.examples import examples_of
 from sparring.rules import Grid, Part
-from sparring.rules.board import board_of
+from sparring.rules.board import steps_of
 from sparring.rules.packing import pack_game
 from sparring.rules.perft import perft
 from sparring.rules.sequencing import sequenced
@@ -194,7 +194,11 @@ def test_earlier_choices_are_planes_and_parts_are_cells():
     assert np.array_equal(seen[:3], start.observation[:3])
     assert np.argwhere(seen[3:]).tolist() == [[0, 0, 0], [1, 1, 1]]
     assert AMAZONS.action_cells == (*range(16),) * 3
-    assert board_of(start, AMAZONS.grid).clicks["1/6/7"] == [(0, 0), (1, 1), (1, 2)]
+    assert steps_of(start, AMAZONS.grid, ["1/6/7"], (SIDE, SIDE))["1/6/7"] == [
+        [(0, 0)],
+        [(1, 1)],
+        [(1, 2)],
+    ]
     other = replace(AMAZONS.whole, actions=(17, 2, 5), symmetries=())
     assert other.observation_shape == (3 + 2 + 2, 4, 4)
     assert other.action_cells == (*range(16), *[-1] * 8)

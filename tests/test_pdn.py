@@ -294,7 +294,7 @@ def test_marks_keep_a_file_within_the_standard(text, marked):
 
 @pytest.mark.parametrize("name", [ENGLISH, RUSSIAN])
 def test_a_finished_game_is_saved_or_downloaded_with_its_result_only_in_the_tag(name):
-    table = Table(Agent(name, simulations=20), seat=0)
+    table = Table(Agent(name, simulations=20), [0])
     while not table.position.over:
         table.advance() if table.is_waiting else table.play(next(iter(table.position.moves)))
     assert STANDARD.fullmatch(table.record())

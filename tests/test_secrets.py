@@ -11,7 +11,6 @@ from sparring.apps.table import Table
 from sparring.errors import RulesError
 from sparring.rules.compiled import rules_of
 from sparring.rules.recall import DECAYS, recalling
-from sparring.web.seat import Seat
 
 
 @pytest.mark.parametrize(
@@ -93,21 +92,21 @@ def test_the_memory_holds_a_seats_earlier_turns_and_no_secret():
 def test_a_simultaneous_choice_is_secret_until_all_have_chosen():
     game = load_game("goofspiel", cards=4)
     assert len({str(Position.read(game, f"3 {bid}")) for bid in "1234"}) == 1
-    assert "You:  0 points, and 2 3 4" in Position.read(game, "3 4 1").drawing(1)
+    assert "Hand (you): 2 3 4" in Position.read(game, "3 4 1").drawing(1)
     memories = [Position.read(recalling(game), f"3 {bid}").observation for bid in "12"]
     assert (memories[0] == memories[1]).all()
-    seat = Seat(Agent(game, simulations=0), 1, {})
-    prize, bid = seat.table.advance().move, seat.table.advance().move
-    assert seat.view()["turns"] == [(-1, prize), (0, "")]
-    seat.play("2")
-    assert seat.view()["turns"] == [(-1, prize), (0, bid), (1, "2")]
+    table = Table(Agent(game, simulations=0), [1])
+    prize, bid = table.advance().move, table.advance().move
+    assert list(table.told(1)) == [(-1, prize)]
+    table.play("2")
+    assert list(table.told(1)) == [(-1, prize), (0, bid), (1, "2")]
 
 
 def told(game, seat, turns):
-    table = Table(Agent(game, simulations=0), seat, seed=0)
+    table = Table(Agent(game, simulations=0), [seat], seed=0)
     while len(table.turns) < turns:
         table.advance() if table.is_waiting else table.play(next(iter(table.position.moves)))
-    return [table.is_told(number) for number in range(turns)]
+    return [table.is_told(seat, number) for number in range(turns)]
 
 
 def test_a_seat_is_told_its_own_luck_and_the_public_moves():
@@ -119,12 +118,12 @@ def test_passed_cards_are_private_and_played_ones_public():
     game = load_game("hearts")
     table = next(
         table
-        for table in (Table(Agent(game, simulations=0), 1, seed) for seed in range(9))
+        for table in (Table(Agent(game, simulations=0), [1], seed) for seed in range(9))
         if table.advance().position.plain().passing
     )
     while len(table.turns) < 17:
         table.advance() if table.is_waiting else table.play(next(iter(table.position.moves)))
-    known = [table.is_told(number) for number in range(17)]
+    known = [table.is_told(1, number) for number in range(17)]
     assert known == [False] * 4 + [True] * 3 + [False] * 6 + [True] * 4
 
 

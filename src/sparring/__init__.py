@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sparring.learn.agent import Agent
     from sparring.learn.arena import match, record
     from sparring.learn.preflight import check
-    from sparring.rules import CHANCE, DEAL, EVERYONE, Game, Grid, Part, Position, Secrets
+    from sparring.rules import CHANCE, DEAL, EVERYONE, Game, Grid, Part, Position, Secrets, View
     from sparring.rules.playouts import playouts
     from sparring.runs.export import export
     from sparring.terminal.front import exploit, solve, study, train
@@ -31,6 +31,7 @@ __all__ = [
     "Position",
     "Secrets",
     "SparringError",
+    "View",
     "check",
     "exploit",
     "export",

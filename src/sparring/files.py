@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from sparring.errors import SparringError
 
 PARTIAL, _LOCK = ".partial", ".lock"
+_PROBE_SECONDS = 0.2  # for which `is_claimed` may be in the way
 _PAUSES = (0.01, 0.05, 0.25, 0.5, 1.0, 2.0)  # seconds between attempts to rename
 
 
@@ -48,11 +49,22 @@ def claiming(record: Path, kind: str, work: str) -> Iterator[None]:
         )
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+        lock = FileLock(folder / _LOCK).acquire(timeout=_PROBE_SECONDS)
     except Timeout:
         raise SparringError(f"Another process is {work} {folder}.") from None
     with lock:
         yield
+
+
+def is_claimed(folder: Path) -> bool:
+    """Whether some process is within `claiming` it."""
+    try:
+        with (
+            FileLock(folder / _LOCK, blocking=False) if (folder / _LOCK).exists() else nullcontext()
+        ):
+            return False
+    except OSError as error:  # a folder that cannot be written to is nobody's
+        return isinstance(error, Timeout)
 
 
 def rename(source: Path, target: Path) -> None:

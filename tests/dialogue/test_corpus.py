@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader
 
 from sparring import SparringError
 from sparring.apps.dialogue.corpus import Corpus
-from sparring.apps.dialogue.deals import Deal, Hand
+from sparring.apps.dialogue.deals import Deal, Valuation
 from sparring.apps.dialogue.formats import Example
 from sparring.apps.dialogue.teacher import Teacher
 from sparring.apps.dialogue.vocabulary import PAD, build_vocabulary
@@ -138,7 +138,7 @@ def test_a_format_that_is_given_is_not_doubted(tmp_path):
 def test_a_deal_without_tags_has_its_outcome(tmp_path, ending, outcome, split):
     dialogue = "YOU: hi <eos> THEM: <selection>"
     [episode] = corpus_of(tmp_path, f"1 6 3 0 2 2 {dialogue} {ending} 1 2 3 2 2 1").episodes()
-    hands = Hand((1, 3, 2), (6, 0, 2)), Hand((1, 3, 2), (2, 2, 1))
+    hands = Valuation((1, 3, 2), (6, 0, 2)), Valuation((1, 3, 2), (2, 2, 1))
     assert episode.deal == Deal(*hands, dialogue, outcome, split)
 
 

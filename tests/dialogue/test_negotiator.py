@@ -15,7 +15,7 @@ from test_training import after_iteration, learned
 from sparring import Agent, SparringError
 from sparring.apps.dialogue.corpus_task import train_dialogue
 from sparring.apps.dialogue.dataset import read_deals
-from sparring.apps.dialogue.deals import ITEMS, Hand, random_hands, scores
+from sparring.apps.dialogue.deals import ITEMS, Valuation, random_hands, scores
 from sparring.apps.dialogue.language import hand_array
 from sparring.apps.dialogue.negotiator import Negotiator, Speaker, negotiate
 
@@ -71,7 +71,7 @@ def test_perplexity_reaches_that_of_the_language_and_is_counted_by_all_the_words
 
 def test_it_agrees_with_itself_and_rollouts_ask_for_the_best_kind(trained):
     speaker = Speaker.load(trained[0])
-    hands = [Hand((1, 2, 3), (0, 5, 0)), Hand((1, 2, 3), (1, 0, 3))]
+    hands = [Valuation((1, 2, 3), (0, 5, 0)), Valuation((1, 2, 3), (1, 0, 3))]
 
     def results(rollouts):
         return [
@@ -86,7 +86,7 @@ def test_it_agrees_with_itself_and_rollouts_ask_for_the_best_kind(trained):
 
 
 def test_choices_score_only_if_they_fit():
-    hands = Hand((1, 2, 3), (4, 0, 2)), Hand((1, 2, 3), (0, 5, 0))
+    hands = Valuation((1, 2, 3), (4, 0, 2)), Valuation((1, 2, 3), (0, 5, 0))
     assert scores(hands, ((1, 0, 2), (0, 2, 1))) == (8, 10)
     assert scores(hands, ((1, 0, 2), (0, 2, 0))) is None
 
@@ -133,5 +133,7 @@ def test_the_command_gives_the_perplexity(sparring, files):
 def test_a_run_at_format_1_opens():
     speaker = Speaker.load(Path(__file__).parents[1] / "runs/format-1-dialogue")
     assert (
-        Negotiator(speaker, Hand((1, 2, 3), (0, 5, 0)), False).speak().startswith("give me every")
+        Negotiator(speaker, Valuation((1, 2, 3), (0, 5, 0)), False)
+        .speak()
+        .startswith("give me every")
     )

@@ -1,8 +1,8 @@
-"""A game between a person and an agent, for the terminal and the browser alike."""
+"""A game between people and an agent, for the terminal and the browser alike."""
 
+from collections.abc import Collection, Sequence
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,46 +14,35 @@ from sparring.play.player import seeded_stream
 from sparring.play.recorder import has_writer, starts_with_a_game, write_record
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
-from sparring.rules.results import points_text
+from sparring.rules.drawing import tally_text
+from sparring.rules.plain import run_rule
+from sparring.rules.results import ResultRange, points_text
+from sparring.rules.showing import score_of
+from sparring.rules.sides import sides_of
 from sparring.rules.survey import cut_short_result, survey
-from sparring.rules.telling import is_told
+from sparring.rules.telling import Chronicle, Turn
 
 
-class Turn(NamedTuple):
-    mover: int  # a seat, CHANCE or DEAL
-    move: str
-    position: Position  # after it
+class Table(Chronicle):
+    """The agent has every seat but those of `people`."""
 
-
-class Table:
-    """The person has `seat`, and the agent has all the others."""
-
-    def __init__(self, agent: Agent, seat: int, seed: int | None = None) -> None:
+    def __init__(self, agent: Agent, people: Collection[int], seed: int | None = None) -> None:
         """A `seed` repeats the luck, and what the agent draws from its mixture."""
-        self.agent, self.game, self.seat = agent, agent.game, seat
-        if not 0 <= seat < self.game.seats:
+        super().__init__(Position.read(agent.game))
+        self.agent, self.people = agent, set(people)
+        for seat in self.people.difference(range(self.game.seats)):
             last = self.game.seats - 1
             raise SparringError(f"{self.game.name} has seats 0 to {last}, not {seat}.")
-        self.turns: list[Turn] = []
-        self._start = Position.read(self.game)
         self._dice, self._mixing = seeded_stream(seed, 0), seeded_stream(seed, 1)
-
-    @property
-    def position(self) -> Position:
-        return self.turns[-1].position if self.turns else self._start
-
-    @property
-    def before_last(self) -> Position:
-        return self.turns[-2].position if self.turns[1:] else self._start
 
     @property
     def is_waiting(self) -> bool:
         """For the agent, or for chance."""
-        return not self.position.over and self.position.mover != self.seat
+        return not self.position.over and self.position.mover not in self.people
 
     @property
     def can_undo(self) -> bool:
-        return any(turn.mover == self.seat for turn in self.turns)
+        return any(turn.mover in self.people for turn in self.turns)
 
     @property
     def scores(self) -> list[float]:
@@ -63,21 +52,19 @@ class Table:
         return self.position.scores
 
     @property
-    def is_points(self) -> bool:
-        return known_results(self.game, [self.agent]).including(np.array(self.scores)).is_points
+    def results(self) -> ResultRange:
+        return known_results(self.game, [self.agent]).including(np.array(self.scores))
 
-    def is_told(self, number: int) -> bool:
-        """Whether, by now, the person may know the move of that turn."""
-        before = self.turns[number - 1].position if number else self._start
-        # A simultaneous turn is over within so many more.
-        later = [turn.position for turn in self.turns[number : number + self.game.seats]]
-        return is_told(self.seat, [before, *later, self.position])
+    def add(self, move: str) -> None:
+        """Whoever's turn it is."""
+        position = self.position
+        self.turns.append(Turn(position.mover, position.name(move), position.play(move)))
 
     def play(self, move: str) -> None:
-        """Make the person's move."""
+        """Make a person's move."""
         if self.is_waiting:
             raise SparringError("It is not your turn.")
-        self.turns.append(Turn(self.seat, self.position.name(move), self.position.play(move)))
+        self.add(move)
 
     def advance(self) -> Turn:
         """Make the agent's move, or let chance happen."""
@@ -86,47 +73,62 @@ class Table:
             raise SparringError("The game is over." if position.over else "It is your turn.")
         if position.mover < 0:
             [outcome] = rules_of(self.game).random_actions(position.state[None], self._dice)
-            move, after = position.text_of(int(outcome)), position.after(outcome)
+            self.add(position.text_of(int(outcome)))
         else:
-            move = self.agent.move(position, self._mixing)
-            after = position.play(move)
-        self.turns.append(Turn(position.mover, move, after))
+            self.add(self.agent.move(position, self._mixing))
         return self.turns[-1]
 
     def undo(self) -> None:
-        """Go back to before the person's last move."""
+        """Go back to before a person's last move."""
         if not self.can_undo:
             raise SparringError("There is nothing to undo.")
-        while self.turns.pop().mover != self.seat:
+        while self.turns.pop().mover not in self.people:
             pass
 
-    def result(self) -> str:
-        """Of a finished game. One with measures is not about winning, and its drawing says all."""
-        scores, seat, points = self.scores, self.seat, self.is_points
-        if self.game.measures and not points:
-            return "The game is over."
-        texts = [points_text(score) if points else f"{score + 0:g}" for score in scores]
-        if len(scores) == 1:
-            return f"The game is over. You score {texts[0]}."
-        if points and not survey(rules_of(self.game)).seen.opposed:
-            return f"The game is over. Points by seat: {', '.join(texts)}."
-        best_rival = max(scores[:seat] + scores[seat + 1 :])
-        verdict = ("You lose", "A draw", "You win")[1 + int(np.sign(scores[seat] - best_rival))]
-        return f"{verdict}. Results by seat: {', '.join(texts)}."
+    def score(self, position: Position) -> list[float] | None:
+        """As the game declares it; or else its results, where those are points."""
+        if self.game.view.score or not self.results.is_points:
+            return score_of(self.game, position.state)
+        if position.over:
+            return self.scores
+        if not self.agent.results.running or self.game.hidden:
+            return None
+        so_far = np.zeros(self.game.seats)
+        run_rule(self.game, self.game.result, position.record(), so_far)
+        return so_far.tolist()
+
+    def result(self, names: Sequence[str]) -> str:
+        """Of a finished game. The name of a seat may be "you"."""
+        score, seen = self.score(self.position), survey(rules_of(self.game)).seen
+        ending = "The game is cut short." if self.position.cut_short else "The game is over."
+        if self.game.seats == 1 or not (seen.is_contest or self.game.measures):
+            who = "You score" if "you" in names or names[1:] else f"{names[0]} scores"
+            return f"{ending} {who} {points_text(self.scores[0])}."
+        is_won = seen.opposed or not (self.game.measures or self.results.is_points)
+        if is_won or (self.game.view.score and not self.game.measures):
+            ending = f"{ending} " * self.position.cut_short + _verdict(self.scores, names)
+        return f"{ending} {tally_text(self.game, score, names)}." if score else ending
 
     def record(self, file: Path | None = None) -> str:
         """By the game's writer for that file; or checkers as PDN, and others as a line of moves."""
         moves = [turn.move for turn in self.turns]
+        names = ["Human" if seat in self.people else "Sparring" for seat in range(self.game.seats)]
         if file and has_writer(self.game, file):
-            names = [
-                "Human" if seat == self.seat else "Sparring" for seat in range(self.game.seats)
-            ]
             return write_record(self.game, file, moves, names)
         if self.game.name not in GAME_TYPES:
             return self.game.separator.join(moves) + "\n"
-        colours = ["White", "Black"] if self._start.text.startswith("W") else ["Black", "White"]
-        players = {colours[self.seat]: "Human", colours[1 - self.seat]: "Sparring"}
-        return game_text(self._start, moves, {"Date": f"{date.today():%Y.%m.%d}", **players})
+        players = dict(zip((side.name for side in sides_of(self.game)), names, strict=True))
+        return game_text(self.start, moves, {"Date": f"{date.today():%Y.%m.%d}", **players})
+
+
+def _verdict(scores: Sequence[float], names: Sequence[str]) -> str:
+    winners = [name for name, score in zip(names, scores, strict=True) if score == max(scores)]
+    if len(winners) == len(names):
+        return "A draw."
+    if "you" in names and "you" not in winners:
+        return "You lose."
+    text = " and ".join(winners) + (" win." if winners[1:] or "you" in winners else " wins.")
+    return text[0].upper() + text[1:]
 
 
 def holds_games(game: Game, file: Path) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from sparring.apps.dialogue.deals import ITEMS, SELECTION, Hand, Split, random_hands, scores
+from sparring.apps.dialogue.deals import ITEMS, SELECTION, Split, Valuation, random_hands, scores
 from sparring.apps.dialogue.negotiator import Negotiator, Speaker
 
 _MOST_WORDS = 200  # in a turn
@@ -46,7 +46,7 @@ def _talk(agent: Negotiator) -> bool:
         print(f"It: {re.sub(r' ([.,!?])', lambda found: found[1], reply)}")
 
 
-def _ask_split(hand: Hand) -> Split:
+def _ask_split(hand: Valuation) -> Split:
     while True:
         typed = input(f"How many {', '.join(f'{item}s' for item in ITEMS)} do you take? ")
         split = tuple(map(int, re.findall(r"-?\d{1,9}", typed)))
@@ -59,6 +59,6 @@ def _items(split: Split) -> str:
     return ", ".join(f"{n} {item}{'s' * (n != 1)}" for n, item in zip(split, ITEMS, strict=True))
 
 
-def _values(hand: Hand) -> str:
+def _values(hand: Valuation) -> str:
     worths = zip(ITEMS, hand.values, strict=True)
     return ", ".join(f"a {item} is worth {value}" for item, value in worths)

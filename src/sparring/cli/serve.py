@@ -12,7 +12,9 @@ def serve(
     runs: Annotated[
         list[Path] | None, Argument(metavar="[RUN]...", help="[default: those under runs/]")
     ] = None,
-    host: Annotated[str, Option(help="0.0.0.0 lets a phone on your network in.")] = "127.0.0.1",
+    host: Annotated[
+        str, Option(help="0.0.0.0 lets a phone on your network in, by a link.")
+    ] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65_535, help="0 takes any that is free.")] = 8000,
     rules: RulesFile = None,
     ships: ShipsFile = None,

@@ -7,7 +7,7 @@ top keeps a line from running on into the next column.
 import numpy as np
 
 from sparring.native import Array
-from sparring.rules import Game, Grid, State
+from sparring.rules import Game, Grid, Side, State, View, winning_lines
 
 ROWS, COLUMNS = 6, 7
 STRIDE = ROWS + 1
@@ -94,6 +94,14 @@ game = Game(
     observe=observe,
     symmetries=[mirrored],
     draw=draw,
-    grid=Grid(marks, landing, names=["1234567"], by_column=True),
+    grid=Grid(
+        marks,
+        landing,
+        names=["1234567"],
+        by_column=True,
+        style="holes",
+        highlights=lambda state: winning_lines(marks(state), 4),
+    ),
+    view=View(sides=[Side("Red", "#d92b2b", "●"), Side("Yellow", "#f5c518", "○")]),
     colours={"X": "bold red", "O": "bold yellow"},
 )

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from sparring.native import Array
-from sparring.rules import CHANCE, EVERYONE, Game, Secrets, State
+from sparring.rules import CHANCE, EVERYONE, Event, Game, Hand, Secrets, State, Thing, View
 
 
 def mover(state: State) -> int:
@@ -52,16 +52,20 @@ def observe(state: State, seat: int, out: State) -> None:
     out.lead[0] = (state.points[seat] - state.points[1 - seat]) / cards
 
 
-def draw(state: State, seat: int) -> str:
-    def listed(cards: Array) -> str:
-        return " ".join(map(str, np.flatnonzero(cards) + 1)) or "none"
-
-    lines = [
-        f"Prize: {state.prize or 'none'}. Still to come: {listed(state.prizes)}",
-        f"You:  {state.points[seat]} points, and {listed(state.hands[seat])} in hand",
-        f"They: {state.points[1 - seat]} points, and {listed(state.hands[1 - seat])} in hand",
+def things(state: State, seat: int) -> list[Thing]:
+    return [
+        Hand("Prize", [state.prize] if state.prize else []),
+        Hand("Still to come", np.flatnonzero(state.prizes) + 1),
+        *(Hand("Hand", np.flatnonzero(state.hands[each]) + 1, each) for each in range(2)),
     ]
-    return "\n".join(lines)
+
+
+def tell(event: Event) -> str:
+    if event.mover == CHANCE:
+        return ""
+    bid, gains = f"{event.who} bid {event.move}.", event.after.points - event.before.points
+    taker = event.names[gains.argmax()] if gains.any() else "Nobody"
+    return f"{bid} {taker} took the {event.before.prize}." if event.mover == 1 else bid
 
 
 def game(cards: Annotated[int, Field(ge=2, le=52)] = 13) -> Game:
@@ -91,5 +95,5 @@ def game(cards: Annotated[int, Field(ge=2, le=52)] = 13) -> Game:
         observe=observe,
         settings={"memory": False},  # the order of earlier bids changes nothing that is to come
         move_text=lambda state, card: str(card + 1),
-        draw=draw,
+        view=View(things, score=lambda state: state.points, tell=tell),
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparring.native import Array
-from sparring.rules import CHANCE, Game, Secrets, State
+from sparring.rules import CHANCE, Counters, Event, Game, Hand, Secrets, State, Thing, View
 
 FOLD, CALL, RAISE = range(3)
 CARDS = ("Js", "Jh", "Qs", "Qh", "Ks", "Kh")  # a card's rank is its number halved
@@ -91,20 +91,26 @@ def match_move(typed: str, text: str) -> bool:
     return typed.lower() in others.get(text, ())
 
 
-def draw(state: State, seat: int) -> str:
-    def name(card: int) -> str:
-        return "??" if card == NONE else CARDS[card]
+def things(state: State, seat: int) -> list[Thing]:
+    def card(number: int, is_shown: bool = True) -> list[str | None]:
+        return [CARDS[number] if is_shown and number != NONE else None]
 
-    theirs = state.cards[1 - seat] if state.round == 2 else NONE  # shown down
-    lines = [
-        f"Your card:  {name(state.cards[seat])}  {state.chips[seat]} in the pot",
-        f"Their card: {name(theirs)}  {state.chips[1 - seat]} in the pot",
-        f"Table:      {name(state.table)}",
-    ]
-    for stage, bets in enumerate(state.bets, 1):
-        if made := [move_text(state, bet) for bet in bets if bet != NONE]:
-            lines.append(f"Round {stage}:    {', '.join(made)}")
-    return "\n".join(lines)
+    shown: list[Thing] = [Hand("Table", card(state.table)), Counters("Pot", state.chips.sum())]
+    for each in range(2):
+        shown.append(Hand("Card", card(state.cards[each], each == seat or state.round == 2), each))
+        shown.append(Counters("In the pot", state.chips[each], each))
+    return shown
+
+
+def tell(event: Event) -> str:
+    before = event.before
+    if event.mover == CHANCE:
+        return f"The table's card is {event.move}." if before.dealt == 2 else ""
+    stake = STAKES[before.round]
+    if before.chips[0] == before.chips[1]:
+        return f"{event.who} {'checked' if event.move == 'call' else f'bet {stake}'}."
+    deeds = {"fold": "folded", "call": "called", "raise": f"raised by {stake}"}
+    return f"{event.who} {deeds[event.move or '']}."
 
 
 game = Game(
@@ -138,5 +144,5 @@ game = Game(
     move_text=move_text,
     match_move=match_move,
     outcome_text=lambda state, card: CARDS[card],
-    draw=draw,
+    view=View(things, unit="chips", tell=tell),
 )

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from sparring.native import Array
-from sparring.rules import CHANCE, Game, Secrets, State
+from sparring.rules import CHANCE, Counters, Dice, Event, Game, Secrets, State, Thing, View
 
 
 def mover(state: State) -> int:
@@ -73,20 +73,28 @@ def move_text(state: State, action: int) -> str:
     return "liar" if action == len(state.bidders) else f"{less_one + 1}-{face + 1}"
 
 
-def draw(state: State, seat: int) -> str:
-    def dice(owner: int) -> str:
-        faces = np.arange(1, state.faces.shape[1] + 1).repeat(state.faces[owner])
-        return " ".join(map(str, faces))
+def bid_text(state: State, bid: int) -> str:
+    less_one, face = divmod(bid, state.faces.shape[1])
+    return f"{less_one + 1} of face {face + 1}"
 
-    theirs = dice(1 - seat) if state.called else " ".join("?" * state.dice)
-    bids = [
-        f"{'you' if state.bidders[bid] == seat + 1 else 'they'} {move_text(state, int(bid))}"
-        for bid in np.flatnonzero(state.bidders)
-    ]
-    return (
-        f"Your dice:  {dice(seat)}\nTheir dice: {theirs}\n"
-        f"Bids, as quantity-face with {state.faces.shape[1]} wild: {', '.join(bids) or 'none'}"
-    )
+
+def things(state: State, seat: int) -> list[Thing]:
+    def dice(owner: int) -> Thing:
+        faces = np.arange(1, state.faces.shape[1] + 1).repeat(state.faces[owner])
+        return Dice("Dice", faces if owner == seat or state.called else [None] * state.dice, owner)
+
+    bid = bid_text(state, state.bid) if state.bid >= 0 else "none"
+    return [Counters("Bid", bid), Counters("Wild", state.faces.shape[1]), dice(0), dice(1)]
+
+
+def tell(event: Event) -> str:
+    after = event.after
+    if event.mover == CHANCE:
+        return ""
+    if not after.called:
+        return f"{event.who} bid {bid_text(after, after.bid)}."
+    count = sum(showing(after, seat, after.bid % after.faces.shape[1]) for seat in range(2))
+    return f"{event.who} called it a lie. The dice show {count} of that face, wilds included."
 
 
 def game(
@@ -125,5 +133,5 @@ def game(
         observe=observe,
         settings={"memory": False},  # all that it leaves out is the order of the rolls
         move_text=move_text,
-        draw=draw,
+        view=View(things, tell=tell),
     )

@@ -7,7 +7,8 @@ import numpy as np
 from sparring.games.squares import square_symmetries
 from sparring.native import Array
 from sparring.native.bits import Bits, count_bits, first_bit
-from sparring.rules import Game, Grid, State
+from sparring.rules import Game, Grid, State, View
+from sparring.rules.sides import BLACK, WHITE
 
 PASS = 64
 PASS_SPELLINGS = ("pa", "ps", "--", "")  # most records leave it out
@@ -141,6 +142,11 @@ game = Game(
     read_position=read_position,
     write_position=write_position,
     draw=draw,
-    grid=Grid(marks, names=[[file + row for file in "abcdefgh"] for row in "12345678"]),
+    grid=Grid(
+        marks, names=[[file + row for file in "abcdefgh"] for row in "12345678"], style="felt"
+    ),
+    view=View(
+        sides=[BLACK, WHITE], score=lambda state: np.bitwise_count(state.discs), unit="discs"
+    ),
     colours={"X": "bold red", "O": "bold yellow"},
 )

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from sparring.native import Array
-from sparring.rules import CHANCE, Game, State
+from sparring.rules import CHANCE, Counters, Dice, Event, Game, State, Thing, View
 
 ROLL, HOLD = range(2)
 
@@ -90,6 +90,32 @@ def draw(state: State) -> str:
     return "\n".join([*lines, f"First to {state.target} wins."])
 
 
+def things(state: State, seat: int, told: list[tuple[int, str]]) -> list[Thing]:
+    rolls = [face for mover, face in told if mover == CHANCE]
+    return [
+        Dice("Last roll", rolls[-1:]),
+        Counters("This turn", state.total),
+        Counters("Goal", state.target),
+    ]
+
+
+def score(state: State) -> list[int]:
+    """The winner has no need to bank its last points."""
+    points = state.banked.tolist()
+    if points[state.seat] + state.total >= state.target:
+        points[state.seat] += state.total
+    return points
+
+
+def tell(event: Event) -> str:
+    who, total = event.names[event.before.seat], event.before.total
+    if event.mover != CHANCE:
+        return f"{who} held, and banked {total}." if event.move == "hold" else ""
+    if event.move == "1":
+        return f"{who} rolled a 1, and lost {total or 'the turn'}."
+    return f"{who} rolled a {event.move}."
+
+
 def game(
     players: Annotated[int, Field(ge=2, le=4)] = 2,
     target: Annotated[int, Field(ge=1, le=1000)] = 100,
@@ -122,4 +148,5 @@ def game(
         read_position=read_position,
         write_position=write_position,
         draw=draw,
+        view=View(things, score=score, tell=tell),
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from sparring.games.squares import square_symmetries
 from sparring.native import Array
-from sparring.rules import Game, Grid, State
+from sparring.rules import Game, Grid, Side, State, View, winning_lines
 
 LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
 
@@ -38,9 +38,13 @@ def observe(state: State, seat: int, planes: Array) -> None:
         planes[1, cell // 3, cell % 3] = state.board[cell] == 2 - seat
 
 
+def marks(state: State) -> list[list[str]]:
+    return np.take([".", "X", "O"], state.board).reshape(3, 3).tolist()
+
+
 def draw(state: State) -> str:
-    marks = [f"{cell + 1}XO"[owner] for cell, owner in enumerate(state.board)]
-    return "\n".join(" ".join(marks[row : row + 3]) for row in (0, 3, 6))
+    cells = [f"{cell + 1}XO"[owner] for cell, owner in enumerate(state.board)]
+    return "\n".join(" ".join(cells[row : row + 3]) for row in (0, 3, 6))
 
 
 game = Game(
@@ -57,6 +61,7 @@ game = Game(
     observe=observe,
     symmetries=square_symmetries(),
     draw=draw,
-    grid=Grid(lambda state: np.take([".", "X", "O"], state.board).reshape(3, 3).tolist()),
+    grid=Grid(marks, highlights=lambda state: winning_lines(marks(state), 3)),
+    view=View(sides=[Side("X", "#2f6fd0", "X"), Side("O", "#d96c0d", "O")]),
     colours={"X": "bold red", "O": "bold yellow"},
 )

@@ -8,7 +8,7 @@ from sparring.data import Batch
 from sparring.errors import SparringError
 from sparring.games.loading import as_game, load_function
 from sparring.native import Array
-from sparring.play.analysis import Analysis, analyze_all, choose_move
+from sparring.play.analysis import Analysis, analyze_all, best_move, choose_move
 from sparring.play.bots import Bot, BotPlayer
 from sparring.play.engines.command import is_engine_name
 from sparring.play.engines.outside import EnginePlayer
@@ -102,9 +102,9 @@ class Agent(Player):
 
         Games that share the agent may each give a `stream` [1, 1] to draw from.
         """
-        if not self.game.hidden:
-            return self.analyze(position).move
         [read] = self._read([position])
+        if not self.game.hidden:
+            return best_move(self.player, read)
         return choose_move(self._playing, read, self._stream if stream is None else stream)
 
     def analyze(self, position: Position | str = "") -> Analysis:

@@ -35,9 +35,15 @@ class Analysis:
 def analyze_all(player: Player, positions: Sequence[Position]) -> Iterator[Analysis]:
     """A seat is to move in each of them, and the player is one that gives values."""
     stages = [_stages(position) for position in positions]
-    decisions = _decide(player, [stage for some in stages for stage in some.values()])
+    decisions = decide_all(player, [stage for some in stages for stage in some.values()])
     decided = ({key: next(decisions) for key in some} for some in stages)
     return map(partial(_analysis, player), positions, decided, strict=True)
+
+
+def best_move(player: Player, position: Position) -> str:
+    """As `analyze_all` has it, but only the best line of a long move is searched."""
+    [decision] = decide_all(player, [position])
+    return _analysis(player, position, {(): decision}).move
 
 
 def choose_move(player: Player, position: Position, stream: Array) -> str:
@@ -64,7 +70,7 @@ def roots_of(player: Player, positions: Sequence[Position], streams: Array) -> B
     return roots
 
 
-def _decide(player: Player, stages: Sequence[Position]) -> Iterator[Batch]:
+def decide_all(player: Player, stages: Sequence[Position]) -> Iterator[Batch]:
     for _, alike in groupby(stages, lambda stage: player.needs_history and stage.history is None):
         for some in batched(alike, _AT_ONCE, strict=False):
             streams = new_streams(1, 0).repeat(len(some), axis=0)  # so that company is immaterial
@@ -93,7 +99,7 @@ def _analysis(
     names = {actions: text for text, actions in position.moves.items()}
     while best not in names:
         if best not in decisions:
-            [decisions[best]] = _decide(player, [position.after(*best)])
+            [decisions[best]] = decide_all(player, [position.after(*best)])
         best = (*best, int(decisions[best].action))
     shares = {stage: decision.policy.tolist() for stage, decision in decisions.items()}
     return Analysis(

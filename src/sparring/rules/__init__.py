@@ -10,12 +10,14 @@ from sparring.rules.cells import (
     neighbours,
     run_length,
     spread,
+    winning_lines,
 )
 from sparring.rules.game import CHANCE, DEAL, Game, Part, State
 from sparring.rules.grid import Grid
 from sparring.rules.piles import contents, pile, pop, push, remove
 from sparring.rules.position import Position
 from sparring.rules.secrets import EVERYONE, Secrets
+from sparring.rules.view import Control, Counters, Dice, Event, Hand, Pile, Side, Thing, View
 
 __all__ = [
     "AROUND",
@@ -24,12 +26,21 @@ __all__ = [
     "EVERYONE",
     "HEXAGON",
     "SIDES",
+    "Control",
+    "Counters",
+    "Dice",
+    "Event",
     "Game",
     "Grid",
+    "Hand",
     "Part",
+    "Pile",
     "Position",
     "Secrets",
+    "Side",
     "State",
+    "Thing",
+    "View",
     "connected_group",
     "contents",
     "count_bits",
@@ -44,4 +55,5 @@ __all__ = [
     "run_length",
     "shuffle",
     "spread",
+    "winning_lines",
 ]

@@ -6,7 +6,7 @@ from types import CellType, FunctionType
 from typing import Any
 
 from sparring.rules.game import Game
-from sparring.rules.views import WideView, shown_through
+from sparring.rules.state_views import WideView, shown_through
 
 type Rule = Callable[..., Any]
 

@@ -1,32 +1,59 @@
 """A position on its game's grid."""
 
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
-from sparring.rules.game import Game
+from sparring.rules.game import Game, arity
 from sparring.rules.grid import Cell, Grid
 from sparring.rules.plain import run_rule
 from sparring.rules.position import Position
 from sparring.rules.referee import breach
 
+type Steps = list[list[Cell]]  # those of a move's actions that are made on the board
+
 
 class Board(NamedTuple):
     marks: list[list[str]]
-    clicks: dict[str, list[Cell]]  # for each legal move; none, if it is not made on the board
+    highlights: list[Cell]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.marks), len(self.marks[0])
 
 
-def board_of(position: Position, grid: Grid) -> Board:
-    game = position.game
-    marks = run_rule(game, _as_text, run_rule(game, grid.marks, position.record()))
+def board_of(position: Position, grid: Grid, seat: int = 0) -> Board:
+    game, state = position.game, position.record()
+    arguments = (state, seat) if arity(grid.marks) == 2 else (state,)
+    marks = run_rule(game, _as_text, run_rule(game, grid.marks, *arguments))
     if len(set(map(len, marks))) != 1 or not marks[0]:
         raise breach(game, "grid", "must give rows of one length")
-    shape = len(marks), len(marks[0])
-    clicks: dict[str, list[Cell]] = {}
-    for move, actions in position.moves.items() if position.listed else ():
-        clicks[move], stage = [], position
-        for number, action in enumerate(actions, 1):
-            clicks[move] += cells_of(stage, grid, action, shape)
-            stage = stage.after(action) if grid.clicks and actions[number:] else stage
-    return Board(marks, clicks)
+    highlights = run_rule(game, grid.highlights, state) if grid.highlights else []
+    return Board(marks, run_rule(game, _as_cells, highlights))
+
+
+def names_of(game: Game, grid: Grid, seat: int) -> list[list[str]]:
+    names = run_rule(game, grid.names, seat) if callable(grid.names) else grid.names
+    return run_rule(game, _as_text, names)
+
+
+def steps_of(
+    position: Position, grid: Grid, moves: Sequence[str], shape: tuple[int, int]
+) -> dict[str, Steps]:
+    """For each of these legal moves."""
+
+    @cache  # many moves begin alike
+    def stage(actions: tuple[int, ...]) -> Position:
+        return stage(actions[:-1]).after(actions[-1]) if actions and grid.clicks else position
+
+    @cache
+    def steps(actions: tuple[int, ...]) -> Steps:
+        if not actions:
+            return []
+        cells = cells_of(stage(actions[:-1]), grid, actions[-1], shape)
+        return steps(actions[:-1]) + [cells] * bool(cells)
+
+    return {move: steps(position.moves[move]) for move in moves}
 
 
 def cells_of(position: Position, grid: Grid, action: int, shape: tuple[int, ...]) -> list[Cell]:

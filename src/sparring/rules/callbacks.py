@@ -13,7 +13,7 @@ from sparring.native.interpreter import ELEMENTS, FAILED, call_python, calls
 from sparring.rules.authored import CHANGING, RULES, leaves_of
 from sparring.rules.game import Game, State
 from sparring.rules.plain import PlainState
-from sparring.rules.views import View, WideView
+from sparring.rules.state_views import StateView, WideView
 from sparring.rules.watchdog import Watch
 
 type Rule = Callable[..., Any]
@@ -22,7 +22,7 @@ _MOST_ARRAYS = 4096
 _turn = threading.RLock()
 
 
-def view_of(game: Game) -> View:
+def view_of(game: Game) -> StateView:
     return game.layout or WideView(game.own_dtype)
 
 
@@ -91,7 +91,7 @@ def _shaping(observe: Rule, game: Game) -> Rule:
     return observe
 
 
-def _caller(name: str, rule: Any, view: View, alarms: list[Exception]) -> Callable[..., int]:
+def _caller(name: str, rule: Any, view: StateView, alarms: list[Exception]) -> Callable[..., int]:
     """It gives the seat, whether the game is over, or 0."""
     read, load, write = view.read, view.load, view.write
     answer: Any = {"mover": _as_seat, "result": operator.truth}.get(name, lambda _: 0)

@@ -1,5 +1,7 @@
 """Neighbours and connected groups on a board of rows and columns."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sparring.native import Array
@@ -7,6 +9,7 @@ from sparring.native import Array
 SIDES = ((-1, 0), (0, -1), (0, 1), (1, 0))
 AROUND = (*SIDES, (-1, -1), (-1, 1), (1, -1), (1, 1))
 HEXAGON = (*SIDES, (-1, 1), (1, -1))  # on a rhombus, as in Hex
+_AXES = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 type Steps = tuple[tuple[int, int], ...]
 
@@ -32,6 +35,16 @@ def run_length(board: Array, row: int, column: int, down: int, right: int) -> in
         while is_on(board, r, c) and board[r, c] == board[row, column]:
             r, c, length = r + way * down, c + way * right, length + 1
     return length
+
+
+def winning_lines(marks: Sequence[Sequence[str]], length: int) -> list[tuple[int, int]]:
+    """For `Grid.highlights`: the cells in a straight line of so many equal marks, or more."""
+    board = np.array([list(row) for row in marks])
+    return [
+        (row, column)
+        for row, column in np.argwhere(board != ".").tolist()
+        if any(run_length(board, row, column, *step) >= length for step in _AXES)
+    ]
 
 
 def connected_group(board: Array, row: int, column: int, steps: Steps = SIDES) -> Array:

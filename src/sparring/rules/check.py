@@ -8,11 +8,13 @@ from sparring.data import Batch
 from sparring.errors import RulesError, SparringError
 from sparring.native import Array
 from sparring.rules.adapters import OVER
-from sparring.rules.board import board_of
+from sparring.rules.board import board_of, names_of, steps_of
 from sparring.rules.compiled import Rules, rules_of
 from sparring.rules.compiling.obstacles import Obstacle, find_obstacles
+from sparring.rules.drawing import seat_names
 from sparring.rules.forgetting import Lapse, forgetful_drawing, forgetful_observation
 from sparring.rules.game import CHANCE, DEAL, Game
+from sparring.rules.grid import Grid
 from sparring.rules.hiding import require_open
 from sparring.rules.leaks import check_for_leaks
 from sparring.rules.oversights import HOW_TO_DRAW, check_that_rules_fill_in
@@ -28,10 +30,14 @@ from sparring.rules.referee import (
     stepping_rule,
 )
 from sparring.rules.results import ResultRange
+from sparring.rules.showing import score_of, things_of
 from sparring.rules.survey import survey
 from sparring.rules.symmetry import check_symmetries
+from sparring.rules.telling import chronicle_of
+from sparring.rules.view import View
 
 FULL, QUICK = 4000, 200  # plies as plain Python
+_VIEWED_GAMES, _VIEWED_TURNS = 8, 100  # and each one's end
 _COMPILED_SHARE = 100  # times as many compiled
 _NUMBERS_AT_ONCE = 1 << 24  # of observations and masks
 _UNREPEATABLE = f"It may change nothing but the state. {HOW_TO_DRAW}"
@@ -69,6 +75,8 @@ def check(game: Game, plies: int = FULL, advice: bool = True) -> Report:
     for line in games:
         _compare(rules, line)
         _try_notation(game, line)
+    for line in games[:_VIEWED_GAMES] if game.view != View() else ():
+        _try_view(game, line)
     check_that_rules_fill_in(game, games)
     untested = check_symmetries(rules, games[:20])
     share = 1 if rules.is_slow else _COMPILED_SHARE
@@ -161,9 +169,28 @@ def _try_notation(game: Game, plies: list[Ply]) -> None:
             if position.listed:
                 position.moves  # noqa: B018 (listing them checks their names)
             if game.grid:
-                board_of(position, game.grid)
+                _try_grid(position, game.grid)
             if game.read_position and game.write_position:
                 _try_reading(position)
+
+
+def _try_grid(position: Position, grid: Grid) -> None:
+    shape = board_of(position, grid, position.mover).shape
+    names_of(position.game, grid, position.mover)
+    steps_of(position, grid, list(position.moves) if position.listed else [], shape)
+
+
+def _try_view(game: Game, plies: list[Ply]) -> None:
+    """Each position, and the turn before it, from one seat after another."""
+    states = np.array([ply.state for ply in plies])
+    whole = chronicle_of(game, states, [ply.action for ply in plies])
+    for number in sorted({*range(len(whole.turns))[:_VIEWED_TURNS], len(whole.turns)}):
+        so_far, seat = whole.up_to(number), number % game.seats
+        with after_moves(game, plies[: so_far.position.ply]):
+            things_of(game, so_far.position.state, seat, so_far.told(seat))
+            score_of(game, so_far.position.state)
+            if number:
+                whole.sentence(seat, number - 1, seat_names(game, seat))
 
 
 def _try_reading(position: Position) -> None:

@@ -1,5 +1,6 @@
 """How a position is shown where the game has no drawing of its own."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,9 @@ from sparring.rules.compiled import rules_of
 from sparring.rules.game import Game
 from sparring.rules.knowledge import is_undeclared
 from sparring.rules.plain import field_values
+from sparring.rules.results import points_text
 from sparring.rules.secrets import Secrets
+from sparring.rules.showing import Item, ShownThing, score_of, things_of
 
 _BRIEF: dict[str, Any] = {"separator": ", ", "formatter": {"float": "{:.3g}".format}}
 
@@ -26,6 +29,44 @@ def default_drawing(game: Game, state: Array, seat: int, is_over: bool) -> str:
         elif name not in (*secrets.private, *secrets.unseen):
             shown.append(f"{name}={value!r}")
     return ", ".join(shown)
+
+
+def view_drawing(game: Game, state: Array, seat: int) -> str:
+    """The game's `view` as text: a line for the score, and one for each thing."""
+    names, lines = seat_names(game, seat), []
+    if score := score_of(game, state):
+        lines.append(tally_text(game, score, names))
+    for thing in things_of(game, state, seat):
+        label = thing.label if thing.seat is None else f"{thing.label} ({names[thing.seat]})"
+        lines.append(f"{label}: {_items_text(thing, names)}")
+    return "\n".join(lines)
+
+
+def seat_names(game: Game, seat: int) -> list[str]:
+    """As the terminal calls them, where they are chosen by number."""
+    return ["you" if each == seat else f"seat {each}" for each in range(game.seats)]
+
+
+def tally_text(game: Game, score: Sequence[float], names: Sequence[str]) -> str:
+    listed = (f"{name} {points_text(points)}" for name, points in zip(names, score, strict=True))
+    return f"{game.view.unit.capitalize()}: {', '.join(listed)}"
+
+
+def _items_text(thing: ShownThing, names: Sequence[str]) -> str:
+    def text(item: Item) -> str:
+        caption = names[item.caption] if isinstance(item.caption, int) else item.caption
+        return f"{caption} {'?' if item.text is None else item.text}".lstrip()
+
+    items = thing.items
+    if len(items) > 1 and (thing.kind == "pile" or all(item.text is None for item in items)):
+        return (
+            f"{len(items)} unseen"
+            if items[-1].text is None
+            else f"{text(items[-1])} on top of {len(items) - 1}"
+        )
+    return (", " if any(item.caption != "" for item in items) else " ").join(
+        map(text, items)
+    ) or "none"
 
 
 def _observation(game: Game, state: Array, seat: int) -> str:

@@ -18,11 +18,12 @@ from numpy.lib.recfunctions import repack_fields
 
 from sparring.errors import RulesError, SparringError, locate
 from sparring.native import Array
-from sparring.rules.grid import Grid
+from sparring.rules.grid import STYLES, Grid
 from sparring.rules.limits import MAX_ACTIONS, MAX_LENGTH, MAX_OBSERVATION, MAX_SEATS
 from sparring.rules.secrets import Secrets
 from sparring.rules.sequencing import sequenced_fields
 from sparring.rules.simultaneous import is_serialised, serialised_fields
+from sparring.rules.view import View
 
 if TYPE_CHECKING:
     from sparring.rules.objects.object_layout import ObjectLayout
@@ -64,6 +65,10 @@ def arity(rule: Callable[..., Any]) -> int | None:
 
 def _has_fixed_arguments(rule: Any) -> bool:
     return isinstance(rule, FunctionType) and not rule.__code__.co_flags & inspect.CO_VARARGS
+
+
+def _is_all_or_none(count: int, whole: int) -> bool:
+    return count in (0, whole)
 
 
 def unwritten(state: State, seat: int, out: Any) -> None:
@@ -122,9 +127,13 @@ class Game:
     write_position: Callable[[State], str] | None = None
     # By a file's suffix: (the start, the moves, the players' names) -> the record of that game
     writers: Mapping[str, Callable[..., str]] = field(default_factory=dict)
+
     draw: Callable[..., str] | None = None  # (state), or (state, the seat that looks)
     colours: Mapping[str, str] = field(default_factory=dict)  # of characters in the drawing
     grid: Grid | None = None  # a board to click on
+    view: View = field(
+        default_factory=View
+    )  # sides, score, cards, dice, and what is said of a move
     description: str = ""
 
     # Filled in by `load_game`.
@@ -180,6 +189,20 @@ class Game:
         self._require(bool(is_known), "`hidden` must be True, False or a `Secrets`")
         for fault in self.secrets.faults(self.dtype, self.seats) if self.secrets else ():
             self._require(False, fault)
+        self._validate_looks()
+
+    def _validate_looks(self) -> None:
+        self._require(isinstance(self.view, View), "`view` must be a `View`")
+        sides, form, parts = self.view.sides, self.view.form, self.declared_game.parts
+        self._require(len(sides) in (0, self.seats), f"`view` needs {self.seats} sides, or none")
+        sizes = [len(control.choices) if control else 0 for control in form]
+        self._require(
+            not form
+            or (len(form) == len(parts) and all(map(_is_all_or_none, sizes, parts, strict=True))),
+            "the `form` needs a control for each part of a move, with a name for each choice",
+        )
+        style = self.grid.style if self.grid else STYLES[0]
+        self._require(style in STYLES, f"the grid's style must be one of {', '.join(STYLES)}")
 
     def _validate_cells(self, cells: Array) -> None:
         shape, size = self.observation_shape, self.mask_size

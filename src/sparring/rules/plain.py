@@ -71,6 +71,13 @@ def field_values(game: Game, words: Array) -> dict[str, Any]:
     return {name: fields[name].tolist() for name in game.own_dtype.names or ()}
 
 
+def authored_state(game: Game, words: Array) -> Any:
+    """A copy, as the game's own functions know it."""
+    if game.layout:
+        return game.layout.load(words.tobytes()[: game.layout.size])
+    return PlainState(game.dtype, words.copy())
+
+
 def state_text(game: Game, words: Array) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in field_values(game, words).items())
 

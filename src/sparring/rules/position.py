@@ -16,9 +16,9 @@ from sparring.native import Array
 from sparring.rules.adapters import OVER
 from sparring.rules.calls import DEAL_SEEDS
 from sparring.rules.compiled import rules_of
-from sparring.rules.drawing import default_drawing
+from sparring.rules.drawing import default_drawing, view_drawing
 from sparring.rules.game import CHANCE, DEAL, Game, arity
-from sparring.rules.plain import PlainState, action_text, read_with, run_rule
+from sparring.rules.plain import PlainState, action_text, authored_state, read_with, run_rule
 from sparring.rules.referee import breach
 from sparring.rules.survey import cut_short_result
 from sparring.rules.transcript import Transcript
@@ -199,22 +199,26 @@ class Position:
         game = self.game
         if game.draw and arity(game.draw) != 2:
             return str(run_rule(game, game.draw, self.record()))
-        if game.draw and (seat >= 0 or self.over or not game.hidden):
+        may_look = seat >= 0 or self.over or not game.hidden
+        if game.draw and may_look:
             return str(run_rule(game, game.draw, self.record(), max(seat, 0)))
+        if game.view.things and may_look and not game.grid:
+            return view_drawing(game, self.state, max(seat, 0))
         return default_drawing(game, self.state, seat, self.over)
 
     def can_draw_for(self, seat: int) -> bool:
         """A drawing that takes no seat shows what the mover may see."""
         game = self.game
         takes_a_seat = arity(game.draw) == 2 if game.draw else bool(game.secrets)
-        return (
-            not game.hidden or self.over or seat == self.mover or (takes_a_seat and not game.grid)
-        )
+        return takes_a_seat or self.is_open_to(seat)
+
+    def is_open_to(self, seat: int) -> bool:
+        """Whether that seat may be shown all that the mover may."""
+        return not self.game.hidden or self.over or seat == self.mover
 
     def plain(self) -> Any:
         """A copy of the state, as the game's own functions know it."""
-        layout = self.game.layout
-        return layout.load(self.state.tobytes()[: layout.size]) if layout else self.record()
+        return authored_state(self.game, self.state)
 
     def record(self) -> PlainState:
         """A copy of the state, for the functions that a `Game` holds."""

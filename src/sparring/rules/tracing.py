@@ -12,7 +12,7 @@ from sparring.errors import is_users
 from sparring.native import Array
 from sparring.rules.game import Game
 from sparring.rules.plain import PlainState, run_rule
-from sparring.rules.views import overflow_text
+from sparring.rules.state_views import overflow_text
 
 
 @contextmanager

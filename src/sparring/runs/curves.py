@@ -1,6 +1,7 @@
 """A run's metrics as curves over time, each with what it means."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -91,7 +92,7 @@ _CURVES: list[tuple[str, str, Callable[[Line], dict[str, Point]]]] = [
     ("Entropy", "How varied each part of a move still is, in nats.", _parts("entropy")),
     ("Greedy choices", "How often a sampled part is the likeliest one.", _parts("greedy")),
     ("Speed", "Each per second. A drop means that the cores were shared.", _ending("_per_second")),
-    ("Time", "The share of each iteration that a stage took.", _time_shares),
+    ("Time", "The share of the time so far that a stage has taken.", _time_shares),
 ]
 
 
@@ -103,7 +104,7 @@ def curves(metrics: Iterable[Line]) -> list[Curve]:
 def whole_curves(metrics: Iterable[Line]) -> list[Curve]:
     """As `curves`, but a series is under the same title whatever its values are."""
     found = [Curve(title, meaning, {}) for title, meaning, _ in _CURVES]
-    for line in metrics:
+    for line in _with_total_times(metrics):
         for curve, (*_, read) in zip(found, _CURVES, strict=True):
             for name, point in read(line).items():
                 if point is not None:
@@ -112,6 +113,14 @@ def whole_curves(metrics: Iterable[Line]) -> list[Curve]:
                     series.values.append(point[0] if isinstance(point, tuple) else point)
                     series.intervals += [point[1:]] if isinstance(point, tuple) else []
     return [curve for curve in found if curve.series]
+
+
+def _with_total_times(metrics: Iterable[Line]) -> Iterator[Line]:
+    """One iteration says little, since only a few of them evaluate or save."""
+    totals = Counter[str]()
+    for line in metrics:
+        totals.update(line["seconds_in"])
+        yield {**line, "seconds_in": dict(totals)}
 
 
 def _by_scale(curve: Curve) -> list[Curve]:

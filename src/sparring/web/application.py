@@ -1,12 +1,15 @@
 """The application, and where it listens."""
 
 import mimetypes
+import secrets
 import socket
+import sys
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from ipaddress import ip_address
 
 import psutil
+import segno
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -17,8 +20,10 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from sparring.errors import SparringError
 from sparring.games.armada.ships import Ship
-from sparring.web import charts, odds, sittings
+from sparring.web import charts, lobby, odds, playing
+from sparring.web.access import Gate
 from sparring.web.catalogue import Catalogue
+from sparring.web.shelf import Shelf
 
 MAX_REQUEST_BYTES = 64 << 10
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
@@ -31,6 +36,7 @@ _TYPES = {
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
 
@@ -47,22 +53,42 @@ def serve(catalogue: Catalogue, ships: Sequence[Ship], host: str, port: int) -> 
     with listener, suppress(KeyboardInterrupt):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms
         here, *others = names = _addresses(listener)
-        port = listener.getsockname()[1]
-        print(f"Open http://{here}:{port}", flush=True)
-        for name in dict.fromkeys(others):
-            print(f"On a phone in the same network, open http://{name}:{port}", flush=True)
-        machine = socket.gethostname()
-        app = application(
-            catalogue, ships, [*names, *[host, machine, f"{machine}.local"] * bool(others)]
-        )
+        port, machine = listener.getsockname()[1], socket.gethostname()
+        is_private = ip_address(listener.getsockname()[0]).is_loopback
+        key = None if is_private else secrets.token_urlsafe(16)
+        outside = [f"http://{name}:{port}" for name in dict.fromkeys(others)]
+        hosts = names if is_private else [*names, host, machine, f"{machine}.local"]
+        app = application(catalogue, ships, hosts, key, next(iter(outside), None))
+        _print_links(f"http://{here}:{port}", outside, key)
         config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)
         uvicorn.Server(config).run([listener])
 
 
-def application(catalogue: Catalogue, ships: Sequence[Ship], hosts: Sequence[str] = ()) -> FastAPI:
-    """It answers to loopback's names and to `hosts`, so another site cannot pass for it."""
+def _print_links(own: str, outside: Sequence[str], key: str | None) -> None:
+    query = f"/?key={key}" if key else ""
+    print(f"Open {own}{query}")
+    for address in outside:
+        print(f"On a phone in the same network, open {address}{query}")
+    for address in outside[:1]:
+        segno.make_qr(address + query).terminal(compact=True)
+    sys.stdout.flush()
+
+
+def application(
+    catalogue: Catalogue,
+    ships: Sequence[Ship],
+    hosts: Sequence[str] = (),
+    key: str | None = None,
+    address: str | None = None,
+) -> FastAPI:
+    """It answers to loopback's names and to `hosts`, so another site cannot pass for it.
+
+    With a `key`, nothing is open without a link. `address` is the one for other machines.
+    """
     app = FastAPI(openapi_url=None)  # the pages about the interface would load from the network
-    for router in (sittings.router(catalogue), charts.router(catalogue), odds.router(ships)):
+    shelf = Shelf(catalogue)
+    games = lobby.router(catalogue, shelf), playing.router(shelf, address)
+    for router in (*games, charts.router(catalogue), odds.router(ships)):
         app.include_router(router, prefix="/api")
     for suffix, kind in _TYPES.items():  # on Windows, Python takes them from the registry
         mimetypes.add_type(kind, suffix)
@@ -77,6 +103,8 @@ def application(catalogue: Catalogue, ships: Sequence[Ship], hosts: Sequence[str
     def refuse_malformed(_: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
         return _refusal(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.", 422)
+
+    app.middleware("http")(Gate(key, shelf))
 
     @app.middleware("http")
     async def add_headers(

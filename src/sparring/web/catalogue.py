@@ -8,8 +8,12 @@ from threading import Lock
 
 from fastapi import HTTPException
 
+from sparring.errors import unknown
+from sparring.games.loading import BUILT_IN, load_game
 from sparring.learn.agent import Agent
+from sparring.rules import Game
 from sparring.runs.folder import STUDY_PAGE, STUDY_RECORD, Run
+from sparring.web.saved import NewGame
 
 _FOLDER, _DEEPEST = Path("runs"), 3
 
@@ -38,7 +42,7 @@ class Catalogue:
         return {name: page for name, page in pages.items() if page.is_file()}
 
     def _folders(self) -> dict[str, Path]:
-        found = (path for depth in range(_DEEPEST) for path in _FOLDER.glob("*/" * depth + "*"))
+        found = (path for depth in range(1, _DEEPEST + 1) for path in _FOLDER.glob("*/" * depth))
         folders = self._given or sorted(found)
         return {str(folder).encode(errors="replace").decode(): folder for folder in folders}
 
@@ -48,12 +52,23 @@ class Catalogue:
             raise HTTPException(404, f"There is no run {name[:200]!r} here.")
         return run
 
-    def agent(self, name: str, simulations: int) -> Agent:
+    def game(self, choices: NewGame) -> Game:
+        if choices.run is not None:
+            return self._agent(choices.run).game
+        if choices.game not in BUILT_IN:
+            raise unknown("game", choices.game[:200], BUILT_IN)
+        return load_game(choices.game)
+
+    def opponent(self, choices: NewGame) -> Agent:
+        if choices.run is not None:
+            return self._agent(choices.run).with_simulations(choices.simulations)
+        return Agent(self.game(choices), None, choices.simulations)
+
+    def _agent(self, name: str) -> Agent:
         """With the run's newest network."""
         run = self.run(name)
         with self._lock:  # loading a user's rules changes the interpreter's list of modules
-            agent = self._load(run.folder, run.record().id, tuple(run.checkpoints()[-1:]))
-        return agent.with_simulations(simulations)
+            return self._load(run.folder, run.record().id, tuple(run.checkpoints()[-1:]))
 
     def _load_anew(self, folder: Path, *_version: object) -> Agent:
         built_in = Run(folder).record().game.built_in

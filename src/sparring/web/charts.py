@@ -1,12 +1,16 @@
 """What the page of runs asks for."""
 
+from contextlib import suppress
 from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, HTTPException
 from fastapi.responses import HTMLResponse
 
 from sparring.errors import SparringError
+from sparring.files import is_claimed
 from sparring.runs.curves import curves
 from sparring.runs.folder import Run
 from sparring.web.catalogue import Catalogue
@@ -49,12 +53,29 @@ def router(catalogue: Catalogue) -> APIRouter:
 def _summary(run: Run) -> dict[str, Any]:
     """One damaged run does not hide the others."""
     try:
-        record = run.record()
+        record, is_saved = run.record(), bool(run.checkpoints())
+        if is_saved:
+            _require_weights(run.folder, _modified(run))
+        state = "finished" if run.progress().finished else "stopped"
         return {
             "game": record.game.name,
             "learner": record.settings.get("learner"),
-            "playable": record.is_of_a_game and bool(run.checkpoints()),
-            "finished": run.progress().finished,
+            "playable": record.is_of_a_game and is_saved,
+            "state": "training" if is_claimed(run.folder) else state,
         }
     except (SparringError, OSError) as error:
         return {"error": str(error)}
+
+
+def _modified(run: Run) -> frozenset[tuple[str, int]]:
+    """One that is deleted meanwhile, by training, has no time."""
+    found = set()
+    for file in (file for checkpoint in run.checkpoints() for file in checkpoint.glob("*")):
+        with suppress(FileNotFoundError):
+            found.add((str(file), file.stat().st_mtime_ns))
+    return frozenset(found)
+
+
+@lru_cache(maxsize=4096)  # the page asks every two seconds
+def _require_weights(folder: Path, _modified: object) -> None:
+    Run(folder).weights()

@@ -15,17 +15,17 @@ SPLITS = list(product(range(MOST + 1), repeat=len(ITEMS)))  # all that one side 
 Split = tuple[int, ...]
 
 
-class Hand(NamedTuple):
+class Valuation(NamedTuple):
     """What one side knows at the start."""
 
     counts: Split
     values: Split
 
     @staticmethod
-    def read(words: list[str]) -> Hand:
+    def read(words: list[str]) -> Valuation:
         """Each item's count and value."""
         numbers = tuple(int(word) for word in words if re.fullmatch(r"\d\d?", word))
-        hand = Hand(numbers[::2], numbers[1::2])
+        hand = Valuation(numbers[::2], numbers[1::2])
         if (
             not len(words) == len(numbers) == 6
             or max(hand.counts) > MOST
@@ -46,14 +46,14 @@ class Hand(NamedTuple):
 class Deal:
     """One side's view of a negotiation."""
 
-    hand: Hand
-    partner: Hand
+    hand: Valuation
+    partner: Valuation
     dialogue: str  # with its speakers' tags
     outcome: str  # "deal", "disagree", "no_agreement" or "disconnect"
     split: Split | None  # what this side took, in a deal
 
     @staticmethod
-    def read(hand: Hand, partner: Hand, dialogue: str, output: list[str]) -> Deal:
+    def read(hand: Valuation, partner: Valuation, dialogue: str, output: list[str]) -> Deal:
         failures = {f"<{name}>": name for name in ("disagree", "no_agreement", "disconnect")}
         if output[:1] and output[0] in failures:
             return Deal(hand, partner, dialogue, failures[output[0]], None)
@@ -66,7 +66,9 @@ class Deal:
         return Deal(hand, partner, dialogue, "deal", split)
 
 
-def scores(hands: tuple[Hand, Hand], splits: tuple[Split, Split]) -> tuple[int, int] | None:
+def scores(
+    hands: tuple[Valuation, Valuation], splits: tuple[Split, Split]
+) -> tuple[int, int] | None:
     """None unless the two sides' choices fit together."""
     if hands[0].rest(splits[0]) != splits[1]:
         return None
@@ -80,11 +82,13 @@ def possible_values(counts: Split) -> list[Split]:
     return list(map(tuple, values[misses == misses.min()].tolist()))
 
 
-def random_hands(random: np.random.Generator) -> tuple[Hand, Hand]:
+def random_hands(random: np.random.Generator) -> tuple[Valuation, Valuation]:
     """As in the corpus: 5 to 7 items, each kind worth something to someone, and one to both."""
     while True:
         pool = tuple(random.integers(1, MOST + 1, len(ITEMS)).tolist())
         if 5 <= sum(pool) <= 7:
             first, second = random.choice(np.array(possible_values(pool)), 2)
             if (first + second).all() and (first * second).any():
-                return Hand(pool, tuple(first.tolist())), Hand(pool, tuple(second.tolist()))
+                return Valuation(pool, tuple(first.tolist())), Valuation(
+                    pool, tuple(second.tolist())
+                )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from sparring.apps.dialogue.deals import END, SELECTION, THEM, YOU, Deal, Hand
+from sparring.apps.dialogue.deals import END, SELECTION, THEM, YOU, Deal, Valuation
 
 _FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False, "": False}
 _ESCAPES = {"\\t": "\t", "\\n": "\n", "__PIPE__": "|"}
@@ -127,7 +127,7 @@ def read_deals(lines: Iterable[str]) -> Iterator[Entry]:
         texts = [""] * (words[0] == YOU) + [
             " ".join(turn).removesuffix("<eos>").strip() for turn in turns
         ]
-        deal = Deal.read(Hand.read(own), Hand.read(partner), " ".join(words), output)
+        deal = Deal.read(Valuation.read(own), Valuation.read(partner), " ".join(words), output)
         yield Entry(_paired(texts), opens=True, closes=True, deal=deal)
 
 

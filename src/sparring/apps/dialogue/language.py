@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sparring.apps.dialogue.deals import ITEMS, MOST, SPLITS, WORTH, Hand
+from sparring.apps.dialogue.deals import ITEMS, MOST, SPLITS, WORTH, Valuation
 from sparring.nets.tensors import seeded
 
 NO_DEAL = len(SPLITS)  # the choice after the splits
@@ -16,7 +16,7 @@ _SPLITS = torch.tensor(SPLITS)
 _ITEM = torch.arange(len(ITEMS))
 
 
-def hand_array(hands: Sequence[Hand]) -> Tensor:
+def hand_array(hands: Sequence[Valuation]) -> Tensor:
     """[rows, counts or values, items]"""
     return torch.from_numpy(np.array(hands, np.int64))
 

@@ -13,8 +13,8 @@ from sparring.apps.dialogue.deals import (
     SPLITS,
     THEM,
     YOU,
-    Hand,
     Split,
+    Valuation,
     possible_values,
     scores,
 )
@@ -45,7 +45,9 @@ class Speaker(NamedTuple):
 class Negotiator:
     """With `rollouts`, it says the reply whose imagined endings score best."""
 
-    def __init__(self, speaker: Speaker, hand: Hand, rollouts: bool = True, seed: int = 0) -> None:
+    def __init__(
+        self, speaker: Speaker, hand: Valuation, rollouts: bool = True, seed: int = 0
+    ) -> None:
         self._model, self._vocabulary = speaker
         self.hand, self._rollouts, self._heard = hand, rollouts, list[Tensor]()  # the turns so far
         self._random = torch.Generator().manual_seed(seed)
@@ -89,7 +91,7 @@ class Negotiator:
     def _guess(self, words: Tensor) -> Tensor:
         """YOU's choice, over the values that YOU might have, by how well they explain the words."""
         counts = self.hand.counts
-        hands = hand_array([Hand(counts, values) for values in possible_values(counts)])
+        hands = hand_array([Valuation(counts, values) for values in possible_values(counts)])
         words = words.expand(len(hands), -1)
         wording, spoken, read, _ = self._model(words, hands, self._model.start(len(hands)))
         logs = self._model.next_word(wording[:, :-1]).log_softmax(dim=2)

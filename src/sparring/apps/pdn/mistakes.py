@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sparring.apps.pdn.moves import Played
 from sparring.learn.agent import Agent
-from sparring.rules import Position
+from sparring.play.judging import judge_moves
 
 # Values run from -1 to 1, so turning a sure win into a sure draw loses 1.
 MISTAKE, BLUNDER = 0.4, 0.8
@@ -27,31 +27,18 @@ class Mistake:
 def find_mistakes(
     agent: Agent, games: Sequence[Sequence[Played]], on_progress: Callable[[float], None]
 ) -> list[list[Mistake]]:
-    """Where the agent would play otherwise, both moves get a search of their own, to be fair."""
     choices = [
         (number, played)
         for number, moves in enumerate(games)
         for played in moves
         if len(played.before.moves) > 1
     ]
-    disputed = []
-    analyses = agent.analyze_all(played.before for _, played in choices)
-    for done, ((number, played), analysis) in enumerate(zip(choices, analyses, strict=True)):
-        on_progress(done / len(choices) / 2)
-        if analysis.move != played.move:
-            disputed.append((number, played, analysis.move))
-
-    outcomes = [(played.after, played.before.play(best)) for _, played, best in disputed]
-    values = agent.analyze_all(after for pair in outcomes for after in pair if not after.over)
-
-    def value_after(position: Position, seat: int) -> float:
-        return position.scores[seat] if position.over else -next(values).value
-
+    judgements = judge_moves(agent.player, [(p.before, p.move) for _, p in choices], on_progress)
     mistakes: list[list[Mistake]] = [[] for _ in games]
-    for done, ((number, played, best), pair) in enumerate(zip(disputed, outcomes, strict=True)):
-        on_progress((1 + done / len(disputed)) / 2)
-        value, best_value = (value_after(after, played.before.mover) for after in pair)
-        if best_value - value >= MISTAKE:
-            ply = played.after.played
-            mistakes[number].append(Mistake(ply, played.move, value, best, best_value))
+    for (number, played), each in zip(choices, judgements, strict=True):
+        if each.best_value - each.value >= MISTAKE:
+            mistake = Mistake(
+                played.after.played, each.move, each.value, each.best, each.best_value
+            )
+            mistakes[number].append(mistake)
     return mistakes

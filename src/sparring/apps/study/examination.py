@@ -23,6 +23,7 @@ from sparring.play.matches import known_results
 from sparring.play.player import Player, RandomPlayer
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
+from sparring.rules.sides import ORDINALS
 from sparring.rules.survey import survey
 from sparring.runs.folder import Run
 
@@ -189,7 +190,7 @@ class _Examination:
             return
         found, figures = self._run.progress().evaluation, self._report.figures
         even = np.mean([each.value for each in figures[f"{STRONGEST} result"].values()]).item()
-        for seat, sign in zip(outcomes.SEATS, (1, -1), strict=False):
+        for seat, sign in zip(ORDINALS, (1, -1), strict=False):
             edge = Mean(sign * (found["value"] - even), 2 * found["exploitability"])
             figures[f"{STRONGEST} edge"][seat] = edge
             figures[f"{STRONGEST} result"][seat] = edge._replace(value=even + edge.value)

@@ -9,10 +9,10 @@ from sparring.apps.study.balance import Balance, balance_of, doubts_about
 from sparring.apps.study.estimates import PooledMean
 from sparring.apps.study.examination import STRONGEST, TRAINED, WEAK
 from sparring.apps.study.experiments import pair_name
-from sparring.apps.study.outcomes import SEATS
 from sparring.apps.study.replays import STALLED, USUAL
 from sparring.apps.study.variant import Variant, estimate_text, number_text
 from sparring.rules import Position
+from sparring.rules.sides import ORDINALS
 
 _COSTLY_BAN, _FREE_BAN = 0.2, 0.05  # in spreads of a result
 # Shares of games or of turns.
@@ -68,7 +68,7 @@ def _outcome(variant: Variant) -> Iterator[Finding]:
     is_plain = not (game.hidden or game.has_chance or variant.is_points)
     draws, has_edge = variant.figures["draws"][STRONGEST], balance_of(variant) is Balance.FAVOURED
     if exact and max(exact) == 1 and not variant.is_points:
-        seat = SEATS[int(np.argmax(exact))]
+        seat = ORDINALS[int(np.argmax(exact))]
         text = f"The {seat} seat has a forced win, which search has proved.{_way(variant, seat)}"
         yield Finding("forced win", text, seat)
     elif exact and is_plain and exact[0] == exact[1]:
@@ -93,7 +93,7 @@ def _edge_text(variant: Variant, seat: str) -> str:
 def _way(variant: Variant, seat: str) -> str:
     """The favoured seat's best opening, if it is the one to make it."""
     start = Position.read(variant.game)
-    if not start.listed or SEATS[start.mover] != seat or len(openings := variant.openings()) < 2:
+    if not start.listed or ORDINALS[start.mover] != seat or len(openings := variant.openings()) < 2:
         return ""
     return f" Its best opening is “{next(iter(openings))}”."
 

@@ -7,8 +7,8 @@ from sparring.apps.study.traces import TracedGames
 from sparring.native import Array
 from sparring.rules import Game
 from sparring.rules.compiled import rules_of
+from sparring.rules.sides import ORDINALS
 
-SEATS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 _STAGES = 10
 _AHEAD, _FAR_BEHIND = 0.2, 1.0  # in spreads: in a duel, winning chances of 55% and 25%
 
@@ -16,7 +16,7 @@ _AHEAD, _FAR_BEHIND = 0.2, 1.0  # in spreads: in a duel, winning chances of 55% 
 def results_of(trace: TracedGames, level: str) -> Figures:
     """An edge is a seat's result, less the mean of all."""
     scores = trace.ends.scores
-    seats, is_top = SEATS[: scores.shape[1]], top_seats(scores)
+    seats, is_top = ORDINALS[: scores.shape[1]], top_seats(scores)
     return {
         f"{level} result": means_by(seats, scores),
         f"{level} edge": means_by(seats, scores - scores.mean(axis=1, keepdims=True)),

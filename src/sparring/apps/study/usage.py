@@ -80,7 +80,7 @@ def cells_played(game: Game, grid: Grid, trace: TracedGames) -> tuple[dict[str, 
     """How many actions of a game end on each cell, row by row; and the board's width."""
     trace = _first_games(trace, _CELL_TURNS)
     turns, start = trace.turns, Position(game, rules_of(game).start)
-    shape = height, width = np.shape(board_of(start, grid).marks)
+    shape = height, width = board_of(start, grid).shape
     counts = np.zeros((len(trace.ends), height, width))
     for number, state, action in zip(turns.game, turns.state, turns.action.tolist(), strict=True):
         for row, column in cells_of(Position(game, state), grid, action, shape)[-1:]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from sparring.errors import SparringError
-from sparring.games.armada import encoding, fight, layout, notation, rules, setup
+from sparring.games.armada import display, encoding, fight, layout, notation, rules, setup
 from sparring.games.armada.dice import RANGES, reaches
 from sparring.games.armada.heuristic import heuristic
 from sparring.games.armada.layout import ANY
@@ -70,6 +70,7 @@ def game(
         outcome_text=notation.outcome_text,
         match_move=notation.match_move,
         draw=notation.draw,
+        view=display.VIEW,
         colours={"green": "green", "red": "red", "blue": "blue"},
     )
 

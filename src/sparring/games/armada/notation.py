@@ -61,13 +61,17 @@ def counted(counts: Array, rows: tuple[str, ...], columns: tuple[str, ...]) -> l
     ]
 
 
+def lasting_cards(state: State, seat: int) -> list[str]:
+    lasting = list(zip(rules.DECK, state.faceup[seat], strict=True))[rules.FIRE : rules.OTHER]
+    return [card for card, count in lasting if count]
+
+
 def _ship_lines(state: State, seat: int) -> list[str]:
     zones = zip(zone_names(state, seat), state.shields[seat], strict=True)
-    lasting = list(zip(rules.DECK, state.faceup[seat], strict=True))[rules.FIRE : rules.OTHER]
     details = {
         "shields": [f"{zone} {shields}" for zone, shields in zones],
         "tokens": counted(state.tokens[seat].T, rules.STATES, rules.KINDS),
-        "cards": [card for card, count in lasting if count],
+        "cards": lasting_cards(state, seat),
     }
     return [
         f"Seat {seat}: {built_in_ships()[state.ship[seat]].name}, hull {state.hull[seat]}",

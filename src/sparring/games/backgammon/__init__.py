@@ -4,7 +4,7 @@ import numpy as np
 
 from sparring.games.backgammon import display, features, notation, position_id, rules
 from sparring.games.backgammon.board import BAR
-from sparring.rules import Game, Grid
+from sparring.rules import Game
 
 
 def game() -> Game:
@@ -45,6 +45,7 @@ def game() -> Game:
         read_position=position_id.read_position,
         write_position=position_id.write_position,
         draw=display.draw,
-        grid=Grid(display.marks, display.clicks, display.point_names()),
+        grid=display.GRID,
+        view=display.VIEW,
         colours={"●": "bold red", "○": "bold yellow"},
     )

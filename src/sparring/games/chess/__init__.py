@@ -49,5 +49,6 @@ game = Game(
     write_position=fen.write_fen,
     draw=display.draw,
     grid=display.GRID,
+    view=display.VIEW,
     colours=display.STYLES,
 )

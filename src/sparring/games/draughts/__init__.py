@@ -6,13 +6,14 @@ import numpy as np
 
 from sparring.games.draughts import draws, notation, rules
 from sparring.games.draughts.board import BLACK, WHITE
-from sparring.rules import Game, Grid
+from sparring.rules import Game, Grid, View, sides
 
 _MOST_PROGRESS = 24 * 7 + 24  # the steps of men, and the captures, that a game can hold
 
 
 def variant(name: str, description: str, russian: bool) -> Game:
     quiet_plies = draws.RUSSIAN_QUIET if russian else draws.ENGLISH_QUIET
+    players = [sides.WHITE, sides.BLACK] if russian else [sides.BLACK, sides.WHITE]
     position: list[Any] = [
         ("pieces", np.int64, 2),  # by colour
         ("kings", np.int64),
@@ -46,6 +47,13 @@ def variant(name: str, description: str, russian: bool) -> Game:
         read_position=notation.read_fen,
         write_position=notation.write_fen,
         draw=notation.draw,
-        grid=Grid(notation.marks, notation.clicks, notation.square_names(russian)),
+        grid=Grid(
+            notation.marks,
+            notation.clicks,
+            notation.square_names(russian),
+            style="checkered",
+            turned=[players.index(sides.BLACK)],
+        ),
+        view=View(sides=players, score=notation.pieces, unit="pieces"),
         colours={"●": "bold red", "◆": "bold red", "○": "bold yellow", "◇": "bold yellow"},
     )

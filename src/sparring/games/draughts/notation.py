@@ -130,6 +130,11 @@ def clicks(state: State, action: int) -> list[tuple[int, int]]:
     return [_CELLS[landing]] if state.jumper else [_CELLS[piece], _CELLS[landing]]
 
 
+def pieces(state: State) -> list[int]:
+    """By seat."""
+    return [int(state.pieces[rules.colour_of(state, seat)]).bit_count() for seat in range(2)]
+
+
 def square_names(russian: bool) -> list[list[str]]:
     return [[(_NAMES if russian else _NUMBERS).get(bit, "") for bit in row] for row in _ROWS]
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from sparring.games.go import notation, rules, sgf
 from sparring.games.go.board import MAX_SIZE
 from sparring.games.squares import square_symmetries
-from sparring.rules import Game, Grid
+from sparring.rules import Game, Grid, View, sides
 
 
 def game(
@@ -51,6 +51,7 @@ def game(
         write_position=sgf.write_position,
         writers={".sgf": sgf.write_game},
         draw=notation.draw,
-        grid=Grid(notation.marks, names=notation.vertices(size)),
+        grid=Grid(notation.marks, names=notation.vertices(size), style="lines"),
+        view=View(notation.things, [sides.BLACK, sides.WHITE], notation.score),
         colours={"●": "bold red", "○": "bold yellow"},
     )

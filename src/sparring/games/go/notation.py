@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sparring.games.go.board import BLACK, STONES, WHITE, inside, size_of
+from sparring.games.go.board import BLACK, STONES, WHITE, inside, reach, size_of
 from sparring.games.go.rules import margin
-from sparring.rules import State
+from sparring.rules import Counters, State, Thing
 
 COLUMNS = "ABCDEFGHJKLMNOPQRST"
 COLOURS = "BW"  # by seat
@@ -34,6 +34,19 @@ def marks(state: State) -> list[list[str]]:
     cells = inside(state.board)
     has_stone = [cells & flags != 0 for flags in STONES]
     return np.select(has_stone, ["●", "○"], ".").tolist()
+
+
+def score(state: State) -> list[float]:
+    """With komi. Empty points count only at the end, since until then nobody's are sure."""
+    points = [int(np.count_nonzero(state.board & flags)) for flags in STONES]
+    if state.over:
+        points = [len(inside(state.board)) ** 2 - reach(state.board, 1 - seat) for seat in range(2)]
+    return [points[BLACK], points[WHITE] + state.komi]
+
+
+def things(state: State, seat: int) -> list[Thing]:
+    counted = "stones and territory" if state.over else "stones so far"
+    return [Counters("Komi", state.komi), Counters("Points for", counted)]
 
 
 def draw(state: State) -> str:

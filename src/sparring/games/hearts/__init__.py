@@ -39,5 +39,5 @@ def game(passing: bool = True) -> Game:
         settings={"memory": False},  # the observation sums up the earlier tricks
         move_text=notation.move_text,
         match_move=notation.match_move,
-        draw=notation.draw,
+        view=notation.VIEW,
     )

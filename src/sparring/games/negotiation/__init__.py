@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from sparring.errors import SparringError
-from sparring.games.negotiation import notation, rules
+from sparring.games.negotiation import display, notation, rules
 from sparring.native import Array
 from sparring.rules import Game, Part
 
@@ -110,4 +110,5 @@ def game(
         outcome_text=lambda state, limit: str(limit),
         read_move=notation.read_move,
         draw=notation.draw,
+        view=display.view(items, most, length, symbols, talking),
     )

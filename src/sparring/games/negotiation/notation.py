@@ -12,7 +12,7 @@ def _numbers(counts: Array) -> str:
     return " ".join(f"{count:2}" for count in counts)
 
 
-def _letters(symbols: Array) -> str:
+def letters_of(symbols: Array) -> str:
     return "".join(ascii_lowercase[symbol] for symbol in symbols)
 
 
@@ -20,7 +20,7 @@ def move_text(state: State, move: Array) -> str:
     if move[0]:
         return "accept"
     counts, symbols = move[1 : 1 + len(state.pool)], move[1 + len(state.pool) :]
-    return f"keep {' '.join(map(str, counts))}" + f" say {_letters(symbols)}" * int(state.talking)
+    return f"keep {' '.join(map(str, counts))}" + f" say {letters_of(symbols)}" * int(state.talking)
 
 
 def read_move(text: str, state: State) -> list[int]:
@@ -59,8 +59,9 @@ def _table(state: State) -> list[tuple[str, str]]:
     elif state.turn:
         rows.append(("They would keep", "(hidden)"))
     if state.turn and state.talking:
-        rows.append(("They say", _letters(state.message)))
-    return [*rows, ("Turn", f"{state.turn + 1}: accept, or say what you keep")]
+        rows.append(("They say", letters_of(state.message)))
+    offered = "accept, or say" if state.turn else "say"
+    return [*rows, ("Turn", f"{state.turn + 1}: {offered} what you keep")]
 
 
 def _outcome(state: State) -> list[tuple[str, str]]:

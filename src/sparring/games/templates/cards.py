@@ -11,8 +11,8 @@ import random
 
 import numpy as np
 
-from sparring import Game, Secrets
-from sparring.rules import contents, pile, pop, push, remove
+from sparring import Game, Secrets, View
+from sparring.rules import Hand, contents, pile, pop, push, remove
 
 RANKS, SUITS, HAND = 6, 3, 5
 CARDS = RANKS * SUITS  # a card is RANKS * suit + rank
@@ -92,10 +92,11 @@ def move_text(state, card):
     return "9TJQKA"[card % RANKS] + "CDH"[card // RANKS]
 
 
-def draw(state, seat):
-    hand = " ".join(move_text(state, card) for card in sorted(contents(state.hands[seat])))
-    led = move_text(state, led_card(state)) if led_card(state) >= 0 else "nothing"
-    return f"Tricks: {state.tricks[seat]} to {state.tricks[1 - seat]}. Led: {led}.\nHand: {hand}"
+def things(state, seat):
+    """What this seat sees at the table. A click on a card makes the move of its name."""
+    led = [move_text(state, led_card(state))] if led_card(state) >= 0 else []
+    hand = [move_text(state, card) for card in sorted(contents(state.hands[seat]))]
+    return [Hand("Led", led), Hand("Hand", hand, seat)]
 
 
 game = Game(
@@ -113,5 +114,5 @@ game = Game(
     result=result,
     observe=observe,
     move_text=move_text,
-    draw=draw,
+    view=View(things, score=lambda state: state.tricks, unit="tricks"),
 )

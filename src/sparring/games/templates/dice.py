@@ -12,7 +12,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from sparring import Game
+from sparring import Game, View
+from sparring.rules import Counters
 
 GOAL = 60
 
@@ -65,10 +66,21 @@ def result(state, scores):
     return state.banked.max() >= GOAL
 
 
-def draw(state):
-    """For people. It is optional, and is never compiled."""
-    banked = f"Banked: {state.banked[0]} to {state.banked[1]}."
-    return f"{banked} Seat {state.seat} has rolled {state.rolled}."
+# The next two are for people. They are optional, and are never compiled.
+
+
+def things(state, seat):
+    return [Counters("This turn", state.rolled), Counters("Goal", GOAL)]
+
+
+def tell(event):
+    """A sentence on what a move has done."""
+    before, after = event.before.rolled, event.after.rolled
+    if event.move.lower() == "stop":
+        return f"{event.who} banked {before}."
+    if after:
+        return f"{event.who} rolled {after - before}."
+    return f"{event.who} rolled a 1, and lost {before}."
 
 
 game = Game(
@@ -81,5 +93,5 @@ game = Game(
     legal=legal,
     play=play,
     result=result,
-    draw=draw,
+    view=View(things, score=lambda state: state.banked, tell=tell),
 )

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from sparring.games.twenty_forty_eight import notation, rules
 from sparring.native import Array
-from sparring.rules import Game, Grid
+from sparring.rules import Game, Grid, View
 
 
 def _turned(planes: Array, policy: Array, turns: int, flip: int) -> tuple[Array, Array]:
@@ -54,5 +54,6 @@ def game(size: Annotated[int, Field(ge=2, le=6)] = 4) -> Game:
         read_position=notation.read_position,
         write_position=notation.write_position,
         draw=notation.draw,
-        grid=Grid(notation.marks, notation.clicks),
+        grid=Grid(notation.marks, notation.clicks, style="tiles"),
+        view=View(score=lambda state: [state.score], tell=notation.tell),
     )

@@ -3,7 +3,7 @@
 import re
 
 from sparring.games.twenty_forty_eight.rules import MAX_TOTAL, new_tile
-from sparring.rules import State
+from sparring.rules import Event, State
 
 DIRECTIONS = ("left", "up", "right", "down")
 _EXPONENTS = {".": 0, "0": 0} | {str(1 << n): n for n in range(1, MAX_TOTAL.bit_length())}
@@ -30,6 +30,13 @@ def marks(state: State) -> list[list[str]]:
 def clicks(state: State, action: int) -> list[tuple[int, int]]:
     """None, so that each direction gets a button."""
     return []
+
+
+def tell(event: Event) -> str:
+    if event.mover < 0:
+        return ""
+    gain = event.after.score - event.before.score
+    return f"{event.who} slid {event.move}{f', for {gain} points' if gain else ''}."
 
 
 def draw(state: State) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from sparring.native import Array
 from sparring.native.luck import drop_stream, use_stream
-from sparring.rules.game import DEAL, State, arity
+from sparring.rules.game import DEAL, Game, State, arity
 from sparring.rules.limits import MAX_LENGTH
 from sparring.rules.plain import bytes_of
 from sparring.rules.secrets import Secrets
@@ -51,6 +51,12 @@ def lucky_fields(game: Mapping[str, Any], in_start: bool, in_play: bool) -> dict
         "max_length": min((1 + in_play) * game["max_length"] + in_start, MAX_LENGTH),
         **(_notation(game, rules["deal"]) if in_start else {}),
     }
+
+
+def luck_to_come(game: Game, words: Array) -> int:
+    """TO_START, TO_MOVE, or 0 if the state is one that the game's own functions know."""
+    has_luck = "_waiting" in (game.dtype.names or ())
+    return int(game.records(words[None])["_waiting"][0]) if has_luck else 0
 
 
 def draws_luck(run: Callable[[], object]) -> bool:

@@ -17,7 +17,7 @@ from sparring.rules.objects.encoding import vocabulary
 from sparring.rules.objects.kinds import attribute_reader
 from sparring.rules.objects.object_layout import LEAST_ROOM, SPILL, Field, ObjectLayout
 from sparring.rules.secrets import Secrets
-from sparring.rules.views import shown_through
+from sparring.rules.state_views import shown_through
 
 type Fields = Mapping[str, Any]  # of a `Game`
 type Room = tuple[list[Field], int, dict[str, str]]  # as `with_fields` takes it
@@ -170,7 +170,8 @@ def boxed_rules(game: Fields, layout: ObjectLayout) -> dict[str, Any]:
     rules |= {name: boxed(game[name], False, place) for name, place in _READING.items()}
     rules["agents"] = {name: boxed(agent) for name, agent in game["agents"].items()}
     if grid := game["grid"]:
-        rules["grid"] = grid._replace(marks=boxed(grid.marks), clicks=boxed(grid.clicks))
+        functions = {name: getattr(grid, name) for name in ("marks", "clicks", "highlights")}
+        rules["grid"] = grid._replace(**{name: boxed(rule) for name, rule in functions.items()})
     return rules
 
 

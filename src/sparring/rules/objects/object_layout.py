@@ -15,7 +15,7 @@ import numpy as np
 
 from sparring.rules.objects.encoding import Codec, unpack
 from sparring.rules.objects.kinds import attribute_reader, blank, set_attributes
-from sparring.rules.views import View
+from sparring.rules.state_views import StateView
 
 SPILL, LEAST_ROOM = "_spill", 8
 _ELSEWHERE = _COMPRESSED = 2**32 - 1  # in place of the length that comes before a field's bytes
@@ -35,7 +35,7 @@ class Field(NamedTuple):
     container: type = list  # of those
 
 
-class ObjectLayout(View):
+class ObjectLayout(StateView):
     """`make` gives a new state, of the class `kind`. Bytes that are all zeros stand for that."""
 
     def __init__(

@@ -35,14 +35,14 @@ const scale = (marks, from, to) => (value) =>
 
 const text = (x, y, anchor, content) => make("svg:text", { x, y, "text-anchor": anchor }, content);
 
-/** Each of `series` is {name, x, y}, and may have `bands`: a [low, high] for each point. */
+/** Each of `series` is {name, x, y}, and may have a `style`, and a band [low, high] for each point. */
 export function lineChart(series, { unit, span = extent(series), format = short }) {
   const [xTicks, yTicks] = [ticks(span.x, true), ticks(span.y)];
   const across = scale(xTicks, LEFT, WIDTH - RIGHT);
   const up = scale(yTicks, HEIGHT - BOTTOM, TOP);
   const points = (xs, ys) => xs.map((x, n) => `${across(x)},${up(ys[n] ?? 0)}`);
 
-  const draw = ({ x, y, bands = [] }, number) => {
+  const draw = ({ x, y, bands = [], style = 0 }) => {
     const edge = (side) =>
       points(
         x,
@@ -51,16 +51,16 @@ export function lineChart(series, { unit, span = extent(series), format = short 
     const outline = bands.length > 0 && [...edge(0), ...edge(1).reverse()].join(" ");
     return make(
       "svg:g",
-      { class: `series s${number % STYLES}` },
+      { class: `series s${style % STYLES}` },
       outline && make("svg:polygon", { points: outline }),
       make("svg:polyline", { points: points(x, y).join(" ") }),
       make("svg:circle", { cx: across(x.at(-1)), cy: up(y.at(-1) ?? 0), r: 3 }),
     );
   };
   const latest = ({ name, y }) => `${name} ${format(y.at(-1))}`;
-  const key = (one, number) => {
+  const key = (one) => {
     const swatch = make("svg:polyline", { points: "0,4 24,4" });
-    const kind = `series s${number % STYLES}`;
+    const kind = `series s${(one.style ?? 0) % STYLES}`;
     return make(
       "li",
       {},
@@ -85,8 +85,7 @@ export function lineChart(series, { unit, span = extent(series), format = short 
 /** A row for each of `bars`: [label, share, ...further cells]. A share of `full` fills the row. */
 export function barChart(headings, bars, { full = 1, digits = 1 } = {}) {
   const row = ([label, share, ...more]) => {
-    const bar = make("span", { class: "bar" });
-    bar.style.width = percent(share / full, 1);
+    const bar = make("span", { class: "bar", style: { width: percent(share / full, 1) } });
     const cells = [percent(share, digits), ...more].map((cell) => make("td", {}, cell));
     const last = make("td", { class: "track" }, bar);
     return make("tr", {}, make("th", { scope: "row" }, label), cells, last);

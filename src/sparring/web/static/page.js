@@ -1,5 +1,8 @@
 // What all the pages need. Text only ever goes into the page as text nodes, never as HTML.
 
+const RETRY = 400, // milliseconds
+  REFRESH = 2000;
+
 export const find = (id) => document.getElementById(id);
 
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
@@ -8,13 +11,14 @@ export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
 export const range = (count, first = 0) => Array.from({ length: count }, (_, n) => first + n);
 
-/** An element. Functions among `attributes` listen to events, and false leaves one out. */
+/** An element. Among `attributes`, a function listens, false is left out, and `style` is an object. */
 export function make(tag, attributes = {}, ...children) {
   const element = tag.startsWith("svg:")
     ? document.createElementNS("http://www.w3.org/2000/svg", tag.slice(4))
     : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
+    else if (name === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
     else if (value !== false) element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...present(children));
@@ -47,24 +51,63 @@ export function tick(label, checked, change, key = label) {
   return make("label", { class: "tick" }, box, make("span", {}, label));
 }
 
-/** The server's answer, to a GET or with a `body` to a POST. A refusal throws its reason. */
+export const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
+
+/** A request that got no answer has no `status`. */
+export class Refusal extends Error {
+  constructor(reason, status = null) {
+    super(reason);
+    this.status = status;
+  }
+}
+
+/** The server's answer, to a GET or with a `body` to a POST. */
 export async function ask(path, body, signal) {
   const headers = { "Content-Type": "application/json" };
   const request = body ? { method: "POST", headers, body: JSON.stringify(body) } : {};
-  const response = await fetch(`api/${path}`, { ...request, signal }).catch(() => {
-    throw new Error("The server does not answer. Is `sparring serve` still running?");
-  });
-  if (response.ok) return response.json();
+  const cutOff = () => {
+    throw new Refusal("The server does not answer. Is `sparring serve` still running?");
+  };
+  const response = await fetch(`api/${path}`, { ...request, signal }).catch(cutOff);
+  if (response.ok) return response.json().catch(cutOff);
   const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.detail ?? `The server says: ${response.statusText}.`);
+  throw new Refusal(refusal.detail ?? `The server says: ${response.statusText}.`, response.status);
 }
 
-/** Do some work, and show at the top of the page why it failed, if it did. */
+/** As `ask`, but it goes on trying until there is an answer. */
+export async function insist(path, body) {
+  for (let notice = null; ; await pause(RETRY)) {
+    try {
+      const answer = await ask(path, body);
+      if (find("error").textContent === notice) complain("");
+      return answer;
+    } catch (refusal) {
+      if (refusal.status) throw refusal;
+      complain((notice = `${refusal.message} Trying again…`));
+    }
+  }
+}
+
+/** A query string, without the values that are missing. */
+export const query = (values) =>
+  new URLSearchParams(Object.entries(values).filter(([, value]) => value != null));
+
+/** Say at the top of the page what is wrong. */
+export function complain(reason) {
+  find("error").textContent = reason;
+}
+
+/** Do some work, and show why it failed, if it did. */
 export async function attempt(work) {
   try {
     await work();
-    find("error").textContent = "";
+    complain("");
   } catch (error) {
-    find("error").textContent = error.message;
+    complain(error.message);
   }
+}
+
+/** A few seconds after it has been done, do it again, whenever the page can be seen. */
+export async function repeat(work) {
+  for (; ; await pause(REFRESH)) if (!document.hidden) await work();
 }

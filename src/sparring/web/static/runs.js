@@ -1,10 +1,12 @@
 // The curves of the chosen runs: each beside the same curve of the others, on the same axes.
 
 import { extent, lineChart, short } from "./chart.js";
-import { ask, attempt, fill, find, make, percent, tick } from "./page.js";
+import { ask, attempt, fill, find, make, percent, query, repeat, tick } from "./page.js";
 
-const REFRESH = 2000; // milliseconds
 const SHARES = ["Strength", "Greedy choices", "Time"];
+const STATES = { training: "training now", finished: "finished", stopped: "stopped before its end" };
+
+const seriesNames = new Map(); // by a curve's title, in the order of their styles
 
 let chosen = new URLSearchParams(location.search).getAll("run");
 let opened = false,
@@ -16,16 +18,26 @@ function choose(name, wanted) {
   attempt(refresh);
 }
 
+const link = (href, text) => make("a", { href, "data-key": href }, text);
+
+/** The same for every run, whichever series it lacks. */
+function styleOf(title, name) {
+  const names = seriesNames.get(title) ?? seriesNames.set(title, []).get(title);
+  if (!names.includes(name)) names.push(name);
+  return names.indexOf(name);
+}
+
 function entry(run, { seconds, games } = {}) {
   const facts = run.error
     ? [run.error]
-    : [run.game, run.learner, run.finished ? "finished" : "not finished"];
+    : [run.game, run.learner, run.state !== "training" && STATES[run.state]].filter(Boolean);
   if (seconds) facts.push(`${short(games)} episodes in ${Math.round(seconds)} s`);
   return make(
     "div",
     {},
     tick(run.name, chosen.includes(run.name), (wanted) => choose(run.name, wanted)),
-    run.playable && make("a", { href: `./?${new URLSearchParams({ run: run.name })}` }, "Play it"),
+    run.state === "training" && make("b", { class: "badge" }, STATES.training),
+    run.playable && !run.error && link(`./?${query({ run: run.name })}`, "Play it"),
     make("span", { class: "note" }, facts.join(" · ")),
   );
 }
@@ -35,6 +47,7 @@ function card(title, drawings) {
   const lines = (curve) =>
     Object.entries(curve.series).map(([name, { seconds, values, intervals }]) => ({
       name: name.replaceAll("_", " "),
+      style: styleOf(title, name),
       x: seconds,
       y: values,
       bands: intervals,
@@ -55,23 +68,23 @@ function card(title, drawings) {
 }
 
 function listStudies(names) {
-  const link = (name) => make("a", { href: `api/study?${new URLSearchParams({ name })}` }, name);
   find("studies").hidden = !names.length;
   fill(
     find("study-list"),
-    names.map((name) => make("div", {}, link(name))),
+    names.map((name) => make("div", {}, link(`api/study?${query({ name })}`, name))),
   );
 }
 
 async function refresh() {
   const [runs, studies] = await Promise.all([ask("runs"), ask("studies")]);
   const readable = runs.filter((run) => !run.error).map((run) => run.name);
-  if (!opened && !chosen.length) chosen = readable.slice(0, 1);
+  const training = runs.filter((run) => run.state === "training").map((run) => run.name);
+  if (!opened && !chosen.length) chosen = [...training, ...readable].slice(0, 1);
   opened ||= readable.length > 0;
   const asked = chosen,
     names = asked.filter((name) => readable.includes(name));
   const answers = await Promise.allSettled(
-    names.map((run) => ask(`curves?${new URLSearchParams({ run })}`)),
+    names.map((run) => ask(`curves?${query({ run })}`)),
   );
   const content = JSON.stringify([runs, studies, asked, answers]);
   if (asked !== chosen || content === shown) return;
@@ -103,9 +116,4 @@ async function refresh() {
   );
 }
 
-async function watch() {
-  if (!document.hidden) await attempt(refresh);
-  setTimeout(watch, REFRESH);
-}
-
-watch();
+repeat(() => attempt(refresh));

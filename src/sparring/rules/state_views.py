@@ -19,7 +19,7 @@ class _Latest(threading.local):
     data, state = b"", None
 
 
-class View:
+class StateView:
     """Turns the first `size` bytes of a state into an object, and back."""
 
     is_trusting = False  # whether to save the time of making sure that a rule only reads
@@ -51,7 +51,7 @@ class View:
         self._latest.state, self._latest.data = state, data
 
 
-def shown_through(view: View, rule: Rule, changes: bool = False, place: int = 0) -> Rule:
+def shown_through(view: StateView, rule: Rule, changes: bool = False, place: int = 0) -> Rule:
     """A rule that takes a `PlainState` as its argument in that place, for one that takes the view.
 
     Any change is written back, so that `check` notices one that the rule may not make.
@@ -73,7 +73,7 @@ def shown_through(view: View, rule: Rule, changes: bool = False, place: int = 0)
     return through_view
 
 
-def _dumped(view: View, state: Any, rule: Rule) -> bytes:
+def _dumped(view: StateView, state: Any, rule: Rule) -> bytes:
     """No line of the rule is running any more, so a fault names the rule."""
     try:
         return view.dump(state)
@@ -105,7 +105,7 @@ class WideState:
     __setitem__ = __setattr__
 
 
-class WideView(View):
+class WideView(StateView):
     """In NumPy, a sum of int8 would wrap at 127 without a word."""
 
     def __init__(self, dtype: np.dtype[Any]) -> None:
