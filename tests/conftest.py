@@ -97,7 +97,12 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     four = train("connect-four", out=folder / "runs/four", settings=TINY, quiet=True)
     shutil.copytree(four.run, folder / "private")
-    train("negotiation", out=folder / "runs/deal", settings={"iterations": 1, "moves": 500}, quiet=True)
+    train(
+        "negotiation",
+        out=folder / "runs/deal",
+        settings={"iterations": 1, "moves": 500},
+        quiet=True,
+    )
     rules = new_game(str(folder / "mine.py"))
     source = rules.read_text().replace('"mine"', repr(ODD_NAME))
     rules.write_text(source.replace("grid=Grid(marks),", ""))

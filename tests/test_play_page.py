@@ -81,7 +81,7 @@ def test_every_built_in_game_is_played_by_clicking(page, name):
 
 
 def test_a_whole_game_of_connect_four_by_mouse_and_keyboard_and_its_review(page):
-    start(page, "runs/four", strength="Normal (600)")
+    start(page, "runs/four", strength="Normal (up to 600)")
     expect(page.locator(".seat.you")).to_contain_text("Red")
     click(page, cell(page, 3))  # the top of the column
     expect(cell(page, 38)).to_have_accessible_name(re.compile("Red piece"))

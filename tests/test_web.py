@@ -9,6 +9,7 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import psutil
@@ -16,6 +17,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from sparring import Agent, Position, load_game
+from sparring.apps import prompt_agent
 from sparring.apps.armada.scenario import Scenario
 from sparring.apps.table import Table
 from sparring.games.armada.sheets import load_ships
@@ -108,7 +110,7 @@ def test_a_game_is_played_to_its_end_and_downloaded(client, name, seat):
 
 def test_twenty_games_at_once_are_each_the_game_that_would_be_played_alone(client, site):
     def play(seed):
-        page = Page(client, run="runs/four", players=seated(seed % 2))
+        page = Page(client, run="runs/four", players=seated(seed % 2), simulations=600)
         return page.finish(random.Random(seed).choice).split()
 
     with ThreadPoolExecutor(20) as pool:
@@ -118,6 +120,18 @@ def test_twenty_games_at_once_are_each_the_game_that_would_be_played_alone(clien
         theirs = range(1 - seed % 2, len(moves), 2)
         assert [agent.move("".join(moves[:ply])) for ply in theirs] == [moves[p] for p in theirs]
     assert len(set(map(tuple, games))) > 10
+
+
+@pytest.mark.parametrize(("seconds", "simulations"), [(1e-5, 600), (1e-3, 120), (1, 16)])
+def test_the_usual_opponent_searches_less_where_that_is_slow(monkeypatch, seconds, simulations):
+    searches = []
+    monkeypatch.setattr(Agent, "move", lambda agent, *_: searches.append(agent.simulations))
+    clock = SimpleNamespace(perf_counter=lambda: seconds * sum(searches))
+    monkeypatch.setattr(prompt_agent, "time", clock)
+    agent = prompt_agent.PromptAgent(Agent("tic-tac-toe"))
+    for _ in range(3):
+        agent.move()
+    assert searches[-3:] == pytest.approx([simulations] * 3, abs=1)
 
 
 def test_a_hint_and_undo(local):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import lru_cache
 from itertools import pairwise
+from string import digits
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def sides_of(game: Game) -> tuple[Side, ...]:
     """A game's own drawing knows nothing of colours, so beside one the seats go by their order."""
     if game.view.sides:
         return tuple(Side(*map(str, side)) for side in game.view.sides)
-    if game.view.things and not game.grid:
+    if game.seats == 1 or (game.view.things and not game.grid):
         return COLOURED[: game.seats]
     marks = _marks_by_seat(game, game.grid) if game.grid and not game.hidden else {}
     return tuple(_side_with(seat, marks.get(seat, "")) for seat in range(game.seats))
@@ -56,7 +57,11 @@ def _marks_by_seat(game: Game, grid: Grid) -> dict[int, str]:
     for ply, (before, after) in zip(plies, pairwise(boards), strict=False):
         for mark in after[before != after].tolist() if len(before) == len(after) else ():
             placers[mark].add(ply.mover)
-    pieces = {mark: seats for mark, seats in placers.items() if len(mark) == 1 and mark not in ". "}
+    pieces = {
+        mark: seats
+        for mark, seats in placers.items()
+        if len(mark) == 1 and mark not in ". " + digits
+    }
     return {
         seat: "".join(mark for mark in pieces if pieces[mark] == {seat})
         for seat in range(game.seats)

@@ -8,6 +8,7 @@ from threading import Lock
 
 from fastapi import HTTPException
 
+from sparring.apps.prompt_agent import PromptAgent
 from sparring.errors import unknown
 from sparring.games.loading import BUILT_IN, load_game
 from sparring.learn.agent import Agent
@@ -60,9 +61,10 @@ class Catalogue:
         return load_game(choices.game)
 
     def opponent(self, choices: NewGame) -> Agent:
-        if choices.run is not None:
-            return self._agent(choices.run).with_simulations(choices.simulations)
-        return Agent(self.game(choices), None, choices.simulations)
+        agent = Agent(self.game(choices)) if choices.run is None else self._agent(choices.run)
+        if choices.simulations is None:
+            return PromptAgent(agent)
+        return agent.with_simulations(choices.simulations)
 
     def _agent(self, name: str) -> Agent:
         """With the run's newest network."""

@@ -6,7 +6,6 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from sparring.learn.agent import SIMULATIONS
 from sparring.rules.limits import MAX_SEATS
 
 FORMAT = 1
@@ -18,7 +17,8 @@ class NewGame(BaseModel, extra="forbid"):
     game: str = ""  # without a run: a built-in one, against search with no network
     # By seat: a person at the first screen, one with a link, or the agent, which has any further.
     players: list[Literal["here", "link", "agent"]] = Field(default=["here"], max_length=MAX_SEATS)
-    simulations: int = Field(default=SIMULATIONS, ge=0, le=MAX_SIMULATIONS)
+    # None: the usual number, or as many as a prompt reply leaves time for.
+    simulations: int | None = Field(default=None, ge=0, le=MAX_SIMULATIONS)
 
     def seats_of(self, *kinds: str) -> list[int]:
         return [seat for seat, kind in enumerate(self.players) if kind in kinds]

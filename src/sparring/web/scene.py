@@ -92,9 +92,12 @@ def _board(chronicle: Chronicle, grid: Grid, seat: int) -> Json:
 
 def _coordinates(names: list[list[str]]) -> Json | None:
     """For the board's edges, if each cell's name is its column's letters and its row's number."""
-    columns = [re.sub(r"\d+$", "", name) for name in names[0]]
-    rows = [row[0].removeprefix(columns[0]) for row in names]
-    if all(columns) and names == [[column + row for column in columns] for row in rows]:
+    columns = [re.sub(r"\d+$", "", max(column)) for column in zip(*names, strict=True)]
+    rows = [re.sub(r"^\D+", "", max(row)) for row in names]
+    named = (
+        (name, columns[c] + rows[r]) for r, row in enumerate(names) for c, name in enumerate(row)
+    )
+    if all(columns) and all(rows) and all(name in ("", both) for name, both in named):
         return {"columns": columns, "rows": rows}
     if not any(map(any, names[1:])) and any(names[0]):
         return {"columns": names[0], "rows": []}

@@ -45,8 +45,7 @@ def score(state: State) -> list[float]:
 
 
 def things(state: State, seat: int) -> list[Thing]:
-    counted = "stones and territory" if state.over else "stones so far"
-    return [Counters("Komi", state.komi), Counters("Points for", counted)]
+    return [Counters("Komi", state.komi), Counters("Points", "area" if state.over else "stones")]
 
 
 def draw(state: State) -> str:

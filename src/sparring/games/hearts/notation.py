@@ -8,6 +8,9 @@ _RANKS, _SUITS = "23456789TJQKA", "CDHS"
 _SYMBOLS = str.maketrans("♣♦♥♠", _SUITS)
 _AS_SYMBOLS = str.maketrans({"T": "10", **dict(zip(_SUITS, "♣♦♥♠", strict=True))})
 _DIRECTIONS = ("", "to the left", "across", "to the right")
+_SORTED = sorted(
+    range(CARDS), key=lambda card: "CDSH".index(_SUITS[card // RANKS])
+)  # colours alternate
 _PLACES = ("South", "West", "North", "East")
 
 
@@ -21,7 +24,7 @@ def match_move(typed: str, text: str) -> bool:
 
 def things(state: State, seat: int) -> list[Thing]:
     def among(cards: int) -> list[str]:
-        return [move_text(state, card) for card in range(CARDS) if int(cards) >> card & 1]
+        return [move_text(state, card) for card in _SORTED if int(cards) >> card & 1]
 
     hand = Hand("Hand", among(state.hands[seat]), seat)
     if state.passing:

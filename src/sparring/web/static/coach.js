@@ -7,8 +7,8 @@ const chance = (value) => (1 + value) / 2;
 const points = new Intl.NumberFormat("en", { maximumFractionDigits: 2, signDisplay: "negative" });
 
 /** The heading of the graph, and the name of its line. */
-function outlookNames({ points, contest, unit }) {
-  if (points) return [`Expected ${unit}`, "Yours, at the end of the game:"];
+function outlookNames({ points, contest }) {
+  if (points) return ["Expected result", "Yours, at the end of the game:"];
   if (contest) return ["Win chance", "Yours, with a draw as half:"];
   return ["Expected result", "From the worst to the best:"];
 }

@@ -23,7 +23,7 @@ export function openLobby(run = null) {
   find("cancel").addEventListener("click", () => find("setting-up").close());
   find("new").addEventListener("submit", (event) => {
     event.preventDefault();
-    whileGettingReady(() => begin({ ...chosen, simulations: Number(find("simulations").value) }));
+    whileGettingReady(() => begin({ ...chosen, simulations: JSON.parse(find("simulations").value) }));
   });
   repeat(() => refresh().catch((refusal) => complain(refusal.message)));
   if (run !== null) setUp({ run });
