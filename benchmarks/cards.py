@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pyspiel
 from engines import mean_text
+from scipy.stats import ttest_rel
 from spiel import NAMES, hearts_card, hearts_state, spiel_exploitability
 
 from sparring import exploit, load_game, match, train
@@ -124,7 +125,7 @@ def show_points(title: str, points: np.ndarray) -> None:
 
 
 def report_hearts(arguments: argparse.Namespace) -> None:
-    """The agents meet the stronger of two searches that have no network."""
+    """The agents meet OpenSpiel's search, or ours without a network if that is clearly stronger."""
     hands, agents = arguments.hands, {}
     for seed in arguments.seeds:
         run = Path(arguments.runs, f"hearts-{seed}")
@@ -132,7 +133,8 @@ def report_hearts(arguments: argparse.Namespace) -> None:
         agents[seed] = training.agent()
     untrained = one_against_three("mcts:1000", information_set_mcts(), hands, 100)
     show_points("mcts:1000 among ISMCTS", untrained)
-    name = "mcts:1000" if np.subtract(*untrained.mean(axis=0)) < 0 else "ISMCTS"
+    is_stronger = ttest_rel(*untrained.T, alternative="less").pvalue < 0.025
+    name = "mcts:1000" if is_stronger else "ISMCTS"
     rival = information_set_mcts() if name == "ISMCTS" else name
     for title, others in [("networks", None), (name, rival)]:
         points = []

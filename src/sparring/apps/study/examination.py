@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 from sparring.apps.study import experiments, outcomes, usage
 from sparring.apps.study.estimates import Figures, Mean, count_of, mean_of, means_by, share_of
-from sparring.apps.study.levels import VariedPlayer
+from sparring.apps.study.levels import NEARLY_WHEN_DEEP, VariedPlayer
 from sparring.apps.study.move_kinds import MoveKinds
 from sparring.apps.study.replays import ReplayStep, replays_of
-from sparring.apps.study.traces import TracedGames, Venue
+from sparring.apps.study.traces import MOST_SIMULATIONS, TracedGames, Venue
 from sparring.data import Batch
 from sparring.learn.agent import Agent
 from sparring.native.streams import new_streams
@@ -31,9 +31,8 @@ RANDOM, WEAK, HALFWAY, TRAINED, SEARCHING = "random", "weak", "half-trained", "t
 STRONGEST = "strongest"
 LEVELS = RANDOM, WEAK, STRONGEST
 _CARELESSNESS = 0.3  # of the weak level
-_SEARCHED_GAMES, _LUCKY_GAMES = 100, 8000  # that the strongest level must have time for
-_FEWEST_SIMULATIONS, _MOST_FOR_A_PROOF = 16, 100_000
-_DEEPER = 8  # times the usual simulations, at most, in a game without luck
+_SEARCHED_GAMES, _LUCKY_GAMES = 100, 8000  # that the searching level must have time for
+_FEWEST_SIMULATIONS = 16
 _PROBES = 32  # positions, on which search is timed
 # Of the time. What one step leaves is shared among those after it.
 _SHARES = {RANDOM: 3, WEAK: 7, "proof": 4, "ladder": 14, "bans": 10, STRONGEST: 50, "openings": 12}
@@ -83,19 +82,21 @@ class _Examination:
 
         rate = self._search_rate(weak)
         proof = self._try_proof(rate)
-        best = self._strongest(rate * len(weak.ends) / len(weak.turns), proof)
-        self._climb_ladder(weak_player, best)
+        searching = self._searching(rate * len(weak.ends) / len(weak.turns), proof)
+        self._climb_ladder(weak_player, searching)
         seconds = self._take("bans")
         if kinds.names and len(game.parts) == 1:
             self._add({"ban": experiments.ban_costs(venue, self._trained, kinds, seconds)})
-        strongest = self._play_level(STRONGEST, best)
+        strongest = self._note_level(STRONGEST, self._play_strongest(searching))
         self._describe(strongest, kinds)
-        self._try_openings(strongest, best)
+        self._try_openings(strongest, searching)
         self._take_solution()
         return report
 
     def _play_level(self, level: str, player: Player) -> TracedGames:
-        trace = self._venue.self_play(player, self._take(level))
+        return self._note_level(level, self._venue.self_play(player, self._take(level)))
+
+    def _note_level(self, level: str, trace: TracedGames) -> TracedGames:
         self._results = self._results.including(trace.ends.scores)
         self._add(outcomes.results_of(trace, level))
         for name, lengths in outcomes.lengths_of(self._game, trace).items():
@@ -121,34 +122,45 @@ class _Examination:
         simulations = self._take("proof") * rate if rate else 0
         if not (simulations and self._start.mover >= 0 and self._seen.is_duel):
             return 0
-        agent = self._agent.with_simulations(math.ceil(min(simulations, _MOST_FOR_A_PROOF)))
+        agent = self._agent.with_simulations(math.ceil(min(simulations, MOST_SIMULATIONS)))
         [found] = agent.decide(roots_of(agent, [self._start], new_streams(1, 0)))
         self._report.exact = found.value.tolist() if found.proven else None
         return int(found.simulations * found.proven)
 
-    def _strongest(self, rate: float, proof: int) -> VariedPlayer:
+    def _searching(self, rate: float, proof: int) -> VariedPlayer:
         """`rate` is a second's simulations, for every move of one game.
 
         It always searches a little: a network alone may have learned one seat better than another.
         """
-        games, most = _SEARCHED_GAMES, self._agent.simulations
-        if self._game.has_chance:
-            games = _LUCKY_GAMES
-        elif math.isfinite(self._deadline.seconds_left()):
-            most *= _DEEPER
+        games = _LUCKY_GAMES if self._game.has_chance else _SEARCHED_GAMES
         if rate:
-            affordable = int(min(rate * self._share(STRONGEST) / games, most))
+            affordable = int(min(rate * self._share(STRONGEST) / games, self._agent.simulations))
             # A search stops at its proof.
             self._report.simulations = max(affordable, _FEWEST_SIMULATIONS, 2 * proof)
         return self._varied(self._agent.with_simulations(self._report.simulations))
 
-    def _climb_ladder(self, weak: Player, strongest: Player) -> None:
+    def _play_strongest(self, searching: VariedPlayer) -> TracedGames:
+        report, seconds = self._report, self._take(STRONGEST)
+        has_room = math.isfinite(seconds) and report.simulations > _FEWEST_SIMULATIONS
+        if self._game.has_chance or report.exact or not has_room:
+            return self._venue.self_play(searching, seconds)
+
+        def player_with(simulations: int) -> Player:
+            agent = self._agent.with_simulations(simulations)
+            return VariedPlayer(self._game, agent.player, nearly=NEARLY_WHEN_DEEP)
+
+        trace, report.simulations = self._venue.deepening_self_play(
+            player_with, report.simulations, seconds
+        )
+        return trace
+
+    def _climb_ladder(self, weak: Player, searching: Player) -> None:
         rungs = {RANDOM: RandomPlayer(self._game), WEAK: weak}
         if halfway := self._halfway():
             rungs[HALFWAY] = halfway
         rungs[TRAINED] = self._trained
         if self._report.simulations:
-            rungs[SEARCHING] = strongest
+            rungs[SEARCHING] = searching
         self._add(experiments.climb_ladder(self._venue, rungs, self._take("ladder")))
 
     def _halfway(self) -> Player | None:

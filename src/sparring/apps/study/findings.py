@@ -78,7 +78,7 @@ def _outcome(variant: Variant) -> Iterator[Finding]:
         text = f"The {seat} seat seems to have a forced win: it scores {score}."
         yield Finding("forced win", text + _way(variant, seat), seat)
     elif has_edge:
-        yield Finding("unfair", _edge_text(variant, seat))
+        yield Finding("unfair", _edge_text(variant, seat) + _way(variant, seat) * is_plain)
     elif draws.least >= _NEARLY_ALL and variant.figures["tension"] and not _stalls(variant):
         yield Finding("drawn", f"Good players draw {estimate_text(draws)} of their games.", USUAL)
 
@@ -91,11 +91,11 @@ def _edge_text(variant: Variant, seat: str) -> str:
 
 
 def _way(variant: Variant, seat: str) -> str:
-    """The favoured seat's best opening, if it is the one to make it."""
-    start = Position.read(variant.game)
-    if not start.listed or ORDINALS[start.mover] != seat or len(openings := variant.openings()) < 2:
+    """The opening that the favoured seat's strongest players choose, if it is the one to open."""
+    start, opened = Position.read(variant.game), variant.figures["opened"]
+    if not start.listed or ORDINALS[start.mover] != seat or len(opened) < 2:
         return ""
-    return f" Its best opening is “{next(iter(openings))}”."
+    return f" Its best opening is “{max(opened, key=lambda name: opened[name].value)}”."
 
 
 def _stalls(variant: Variant) -> bool:

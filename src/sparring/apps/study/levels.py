@@ -17,6 +17,7 @@ from sparring.rules.compiled import rules_of
 # Of the best move's probability. Luck varies the games already, and makes moves differ so little
 # that a network's probabilities say less about them.
 _NEARLY, _NEARLY_WITH_LUCK = 0.4, 0.9
+NEARLY_WHEN_DEEP = 0.7  # since games at several depths differ already
 
 
 def nearly_best(policy: Array, share: float = _NEARLY) -> Array:
@@ -31,6 +32,7 @@ class VariedPlayer(Player):
     player: Player
     carelessness: float = 0  # the share of its moves that are random
     banned: Callable[[Batch], Array] | None = None  # turns -> [rows, actions], unless it must
+    nearly: float = _NEARLY  # in a game without luck
 
     @property
     def needs_history(self) -> bool:
@@ -64,7 +66,9 @@ class VariedPlayer(Player):
         allowed = np.where(allowed.any(axis=1, keepdims=True), allowed, turns.legal)
         weights = (policy + np.float32(1e-20)) * allowed
         if not self.game.hidden:
-            weights *= nearly_best(weights, _NEARLY_WITH_LUCK if self.game.has_chance else _NEARLY)
+            weights *= nearly_best(
+                weights, _NEARLY_WITH_LUCK if self.game.has_chance else self.nearly
+            )
         return weights / weights.sum(axis=1, keepdims=True)
 
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,9 @@ from sparring.rules.survey import survey
 
 _FEWEST_GAMES, _MOST_GAMES, _FIXED_GAMES = 8, 40_000, 1000
 _FEWEST_PLIES = 10_000  # without search, which take hardly longer than the fewest games do
+MOST_SIMULATIONS = 100_000
+_GROWTH, _KEPT_ROUNDS = 1.4, 3  # of the search, from one round to the next
+_ROUND, _ROUND_SECONDS = 12, 12  # games in each; more time goes half to depth and half to number
 _TRACE_BYTES = 128 << 20
 _PATIENCE = 1.5  # times its seconds, after which a batch of games is given up
 _LOGGED = ("game", "state", "ply", "mover", "legal")
@@ -61,25 +65,43 @@ class Venue:
         self.game, self._rules, self._results, self._seed = game, rules_of(game), results, seed
 
     def self_play(self, player: Player, seconds: float) -> TracedGames:
-        def play(games: range, deadline: Deadline) -> tuple[Batch, Batch]:
-            turns = []
-
-            def note(due: Batch, decided: Batch) -> None:
-                deadline.enforce()
-                turns.append(Batch({name: due[name].copy() for name in _LOGGED}, **decided))
-                due.stream[:, 0] = hash_rows(due.stream)
-
-            starts = self._starts(games, [player])
-            ends = play_games(self._rules, player.decide, starts, note, results=self._results)
-            logged = Batch.cat(turns)
-            logged.game = logged.game + games.start
-            ends = Batch({name: ends[name] for name in _ENDING})
-            return ends, logged[np.argsort(logged.game, kind="stable")]
-
         row = 8 * self.game.words + 5 * self.game.mask_size + 64
         most = _TRACE_BYTES / row / survey(self._rules).length
-        ends, turns = zip(*_in_rounds(play, self._fewest([player]), most, seconds), strict=True)
-        return TracedGames(Batch.cat(ends), Batch.cat(turns))
+        play = partial(self._traced, player)
+        return _joined(_in_rounds(play, self._fewest([player]), most, seconds))
+
+    def deepening_self_play(
+        self, player_with: Callable[[int], Player], simulations: int, seconds: float
+    ) -> tuple[TracedGames, int]:
+        """Rounds of ever deeper search: the last few, and the simulations of the deepest.
+
+        Without luck, one depth keeps to a few lines however many games it plays.
+        """
+        end, late, rounds = Deadline(seconds), Deadline(_PATIENCE * seconds), list[TracedGames]()
+        depth, cost = float(simulations), 0.0
+        count = int(_ROUND * max(seconds / _ROUND_SECONDS, 1) ** 0.5)
+        with suppress(OutOfTimeError):
+            while not rounds or (cost < end.seconds_left() and depth <= MOST_SIMULATIONS):
+                games = range(count * len(rounds), count * (len(rounds) + 1))
+                start, deadline = time.perf_counter(), late if rounds else Deadline()
+                rounds.append(self._traced(player_with(int(depth)), games, deadline))
+                simulations = int(depth)
+                depth, cost = _GROWTH * depth, _GROWTH * (time.perf_counter() - start)
+        return _joined(rounds[-_KEPT_ROUNDS:]), simulations
+
+    def _traced(self, player: Player, games: range, deadline: Deadline) -> TracedGames:
+        turns = []
+
+        def note(due: Batch, decided: Batch) -> None:
+            deadline.enforce()
+            turns.append(Batch({name: due[name].copy() for name in _LOGGED}, **decided))
+            due.stream[:, 0] = hash_rows(due.stream)
+
+        starts = self._starts(games, [player])
+        ends = play_games(self._rules, player.decide, starts, note, results=self._results)
+        logged = Batch.cat(turns)
+        logged = logged[np.argsort(logged.game, kind="stable")]
+        return TracedGames(Batch({name: ends[name] for name in _ENDING}), logged)
 
     def results(
         self,
@@ -122,6 +144,14 @@ class Venue:
         if any(player.needs_history for player in players):
             starts.history = np.zeros((count, 0), np.int64)
         return starts
+
+
+def _joined(rounds: Sequence[TracedGames]) -> TracedGames:
+    firsts = np.cumsum([0, *(len(each.ends) for each in rounds[:-1])])
+    turns = [
+        Batch(each.turns, game=each.turns.game + n) for each, n in zip(rounds, firsts, strict=True)
+    ]
+    return TracedGames(Batch.cat([each.ends for each in rounds]), Batch.cat(turns))
 
 
 def _in_rounds[Result](
