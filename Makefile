@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 BENCH := .venv-bench/bin/python
 DATA = $(or $(SPARRING_DATA),$(error Set SPARRING_DATA to the folder of public data))
 
-.PHONY: run test lint install bench
+.PHONY: run test test-all lint install bench
 
 run: install
 	$(BIN)/sparring train connect-four --minutes 1
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-all: install
+	$(PYTEST)
 
 lint: install
 	$(BIN)/ruff check .

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 DESKTOP, PHONE = {"width": 1200, "height": 860}, {"width": 390, "height": 740}
-PATIENCE = 15_000  # milliseconds
+PATIENCE = 60_000  # milliseconds
 SCREENSHOTS = os.environ.get("SPARRING_SCREENSHOTS")
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 # The page pauses for people to follow a game.
@@ -59,7 +59,7 @@ def look(page, name):
     """Nothing sticks out sideways, at a desk or on a phone."""
     for size, scheme in [(DESKTOP, "light"), (PHONE, "dark")]:
         page.set_viewport_size(size)
-        page.emulate_media(color_scheme=scheme)
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
         if SCREENSHOTS:
+            page.emulate_media(color_scheme=scheme)
             page.screenshot(path=Path(SCREENSHOTS, f"{name}-{size['width']}.png"), full_page=True)

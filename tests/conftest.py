@@ -28,13 +28,14 @@ ODD_NAME = "<img src=x> & co"
 
 
 def pytest_collection_modifyitems(items):
-    """Two workers that began with Armada would both compile it, and the longest file come late."""
-    first = ("test_cluster.py", "test_activations.py")
+    """Two workers that began with Armada would both compile it, and the longest files come late."""
+    first = ("test_cluster.py", "test_activations.py", "test_docs.py")
     items.sort(key=lambda item: item.path.name not in first)
 
 
 def pytest_collection_finish():
     gc.freeze()  # or each collection would go through all the libraries that the tests import
+    gc.set_threshold(50_000)  # compiling makes very many objects
 
 
 def pytest_sessionfinish():

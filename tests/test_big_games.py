@@ -37,6 +37,7 @@ HALVING = SETTINGS._replace(simulations=16, noise=0.0, wander=0.0, candidates=4)
         ("backgammon", "mlp", True, True),
     ],
 )
+@pytest.mark.slow
 def test_defaults_follow_from_the_game_and_not_its_name(name, network, halving, afterstates):
     game = load_game(name)
     chosen = AlphaZeroSettings.choose(game, 2, {"learner": "alphazero", "minutes": 5})
@@ -257,6 +258,7 @@ def test_points_that_come_only_at_the_end_are_no_running_score():
 
 
 @pytest.mark.parametrize("observe", [_see_turn, _see_turn_and_die])
+@pytest.mark.slow
 def test_a_running_score_is_added_to_the_points_that_the_network_expects(observe, tmp_path):
     game, work = gambles(observe), {"iterations": 30, "moves": 2000, "batch_size": 128}
     small = {"features": 0, "width": 32, "afterstates": shows_afterstates(rules_of(game))}

@@ -57,6 +57,7 @@ def test_a_network_finds_the_mixture_of_rock_paper_scissors(tmp_path):
         assert agent.analyze(line).policy == pytest.approx(STAKES_EQUILIBRIUM, abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_network_with_a_memory_solves_kuhn_poker_without_seeing_the_bets(tmp_path):
     settings = SMALL | {"moves": 3000}
     done = train(FORGETFUL_KUHN, out=tmp_path, settings=settings, quiet=True)
@@ -160,6 +161,7 @@ def test_mcts_is_a_baseline_for_hidden_games():
     assert match("leduc-poker", ["mcts:100", "random"], 600).intervals[0][0] > 0.3
 
 
+@pytest.mark.slow
 def test_a_large_game_gets_a_lower_bound_from_a_trained_response(tmp_path, monkeypatch):
     """An untaught network plays Goofspiel at random, and bidding the prize beats that."""
     train(
@@ -178,6 +180,7 @@ def test_a_large_game_gets_a_lower_bound_from_a_trained_response(tmp_path, monke
     assert 0.1 < found.interval[0] < found.exploitability < found.interval[1] <= 1.2
 
 
+@pytest.mark.slow
 def test_ppo_does_not_forget_the_lines_that_self_play_leaves(tmp_path):
     done = train(
         "tic-tac-toe", out=tmp_path, settings={"learner": "ppo", "iterations": 30}, quiet=True

@@ -87,6 +87,7 @@ def collecting(length=40, actions=12, observation=3, hidden=None):
     )
 
 
+@pytest.mark.slow
 def test_the_default_loop_learns_while_it_plays(clock, tmp_path):
     training = train("connect-four", 0.15, tmp_path, threads=2, quiet=True)
     lines = Run(tmp_path).metrics()
@@ -95,6 +96,7 @@ def test_the_default_loop_learns_while_it_plays(clock, tmp_path):
 
 
 @pytest.mark.parametrize("hidden", [None, True], ids=["alphazero", "ppo"])
+@pytest.mark.slow
 def test_a_costly_game_is_learned_within_the_budget(clock, tmp_path, hidden):
     clock.an_evaluation, game = 3e-4, collecting(hidden=hidden)  # 192 games would take a minute
     settings = {"batch_size": 128, "learner": "ppo" if hidden else "alphazero"}
@@ -163,6 +165,7 @@ def test_the_finished_network_plays_until_its_extension_finishes(tmp_path, monke
     assert policy() != finished
 
 
+@pytest.mark.slow
 def test_an_extension_takes_over_once_it_beats_the_finished_network(tmp_path, monkeypatch):
     sizes = {"moves": 8000, "batch_size": 512}
     first = tiny(tmp_path, iterations=1, **sizes).agent(0)

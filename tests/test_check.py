@@ -35,6 +35,7 @@ def test_the_built_in_games_pass(name):
     assert report.untested_symmetries == report.uncompiled == []
 
 
+@pytest.mark.slow
 def test_every_command_takes_the_new_game(sparring):
     assert sparring("new", "my-game")[0] == 0
     assert "No mistake found in my-game" in sparring("check", "my-game.py", "--plies", 300)[1]

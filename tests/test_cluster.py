@@ -17,6 +17,7 @@ needs_a_namespace = pytest.mark.skipif(not can_isolate(), reason=NO_NAMESPACE)
 
 
 @needs_a_namespace
+@pytest.mark.slow
 def test_all_that_needs_a_network_of_its_own():
     tests = [sys.executable, "-m", "pytest", "-q", Path(__file__).with_name("isolated.py")]
     done = subprocess.run(ISOLATED + tests, capture_output=True, text=True)
@@ -65,6 +66,7 @@ def test_a_gpu_that_torch_cannot_compute_on_is_passed_over(monkeypatch):
 
 # A second name for the CPU takes the path that a GPU takes, short of CUDA itself.
 @pytest.mark.parametrize("device", ["cpu:0", *["cuda"] * torch.cuda.is_available()])
+@pytest.mark.slow
 def test_both_learners_learn_on_a_device(device, monkeypatch, tmp_path):
     from sparring.learn import training
 

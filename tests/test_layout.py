@@ -19,6 +19,7 @@ SOURCES = [path for path in Path(sparring.__file__).parent.rglob("*.py") if path
 
 
 @pytest.mark.parametrize("settings", [{"network": "small"}, {"learner": "copying"}], ids=str)
+@pytest.mark.slow
 def test_the_manuals_network_and_learner_learn_and_resume(tmp_path, monkeypatch, settings):
     for code, name in re.findall(r"```python\n(# (\S+).*?)```", MANUAL.read_text(), re.S):
         (tmp_path / name).write_text(code)

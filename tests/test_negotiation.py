@@ -132,6 +132,7 @@ def talkers(tmp_path_factory):
     return train("negotiation", out=tmp_path_factory.mktemp("talk"), settings=settings, quiet=True)
 
 
+@pytest.mark.slow
 def test_a_language_emerges_and_the_report_shows_it(sparring, talkers):
     code, output, _ = sparring("report", talkers.run, "--json")
     report = json.loads(output)
@@ -164,6 +165,7 @@ def test_a_person_negotiates_without_seeing_what_is_hidden(sparring, talkers):
     assert Position.read(talkers.game, Path("game.txt").read_text()).over
 
 
+@pytest.mark.slow
 def test_the_papers_preset_trains_its_own_kind_of_network(tmp_path):
     settings = {"preset": "paper", "iterations": 2, "moves": 6000}
     training = train("negotiation", out=tmp_path, settings=settings, quiet=True)
@@ -172,6 +174,7 @@ def test_the_papers_preset_trains_its_own_kind_of_network(tmp_path):
     assert training.evaluation["joint_share"] > 0.4  # random play: under 0.1
 
 
+@pytest.mark.slow
 def test_the_grid_has_every_cell_and_a_plot(sparring, tmp_path):
     command = ("negotiation", "grid", "--seeds", 2, "--set", "iterations=1", "--set", "moves=200")
     code, table, _ = sparring(*command)

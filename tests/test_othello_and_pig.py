@@ -187,6 +187,7 @@ def test_optimal_pig_wins_as_often_as_value_iteration_says():
     assert match(game, [Optimal(game), "random"], 2000).scores[0] > 0.7
 
 
+@pytest.mark.slow
 def test_pig_for_three_trains_and_beats_random_play(tmp_path):
     settings = {"players": 3, "target": 30, "iterations": 6}
     train("pig", out=tmp_path, settings=settings, quiet=True)

@@ -77,6 +77,7 @@ def own(tmp_path_factory):
     return training.run
 
 
+@pytest.mark.slow
 def test_every_kind_of_layer_learns(own):
     first, last = (match("tic-tac-toe", [f"{own}{n}:0", "random"], 400) for n in ("@1", ""))
     assert last.scores[0] > max(0.85, first.intervals[0][1])
@@ -141,6 +142,7 @@ def test_a_graph_that_would_read_a_file_is_refused(own, tmp_path):
         Agent.load(f"{run.folder}@1")
 
 
+@pytest.mark.slow
 def test_ppo_teaches_it_too_and_dropout_repeats_across_a_stop(tmp_path, monkeypatch):
     def run(name):
         settings = {"learner": "ppo", "iterations": 150, "moves": 1000, "batch_size": 512}

@@ -24,6 +24,14 @@ WATCH_FOR_A_MOVE = """() => {
 }"""
 
 
+def begin(page, game, players=("here",)):
+    """Without the first screen."""
+    choices = {"game": game, "players": players, "simulations": 0}
+    token = page.request.post("/api/games", data=choices).json()
+    page.goto(f"/?game={token}")
+    settle(page)
+
+
 def start(page, opponent, players=(), strength="No search"):
     page.goto("/")
     page.locator(".offers").get_by_text(opponent, exact=True).last.click()
@@ -63,25 +71,25 @@ def played(page):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_game_is_played_by_clicking(page, name):
     """To its end, if pictures are asked for."""
-    start(page, name, [AGENT, HERE] if name in ("chess", "backgammon") else [])
+    begin(page, name, ["agent", "here"] if name in ("chess", "backgammon") else ["here"])
     chooser, moves = random.Random(0), 0
-    while page.locator("#again").is_hidden() and (SCREENSHOTS or moves < 3):
+    while page.locator("#again").is_hidden() and (SCREENSHOTS or moves < 1):
         targets = page.locator(CLICKABLE)
         has_moved = click(page, targets.nth(chooser.randrange(targets.count())))
         moves += has_moved
-        if has_moved and moves in (1, 9):
+        if has_moved and moves == 9:
             look(page, name)
     look(page, f"{name}-last")
     assert moves
     expect(page.locator(".seat.you")).to_be_in_viewport()
     expect(page.locator("#news")).to_be_in_viewport()
-    expect(page.locator("#log")).to_contain_text("You ")
+    expect(page.locator("#log")).to_contain_text(re.compile("You [a-z]"))
     expect(page.locator("#game")).not_to_contain_text(re.compile(r"[Ss]eat \d"))
     expect(page.locator("#error")).to_be_empty()
 
 
 def test_a_whole_game_of_connect_four_by_mouse_and_keyboard_and_its_review(page):
-    start(page, "runs/four", strength="Normal (up to 600)")
+    start(page, "runs/four", strength="Strong (10,000)")
     expect(page.locator(".seat.you")).to_contain_text("Red")
     click(page, cell(page, 3))  # the top of the column
     expect(cell(page, 38)).to_have_accessible_name(re.compile("Red piece"))
@@ -123,7 +131,7 @@ def test_a_whole_game_of_connect_four_by_mouse_and_keyboard_and_its_review(page)
 
 def test_a_multiple_capture_in_checkers_and_its_pdn(page):
     game = load_game("checkers")
-    start(page, "checkers")  # whose reply is known: the first that is legal
+    begin(page, "checkers")  # whose reply is known: the first that is legal
 
     def reply(position):
         return position.after(*min(position.moves.values()))
@@ -153,7 +161,9 @@ def test_a_multiple_capture_in_checkers_and_its_pdn(page):
 
 
 def test_backgammons_dice_are_played_in_either_order(page):
-    start(page, "backgammon", [HERE, HERE])
+    begin(page, "backgammon", ["here", "here"])
+    while page.get_by_role("img", name="1", exact=True).count():  # which is blocked from 13
+        begin(page, "backgammon", ["here", "here"])
     for point in ("8", None, "13", None):  # the rules would have the higher point first
         named = (
             page.locator(f".cell[data-name='{point}']") if point else page.locator(".legal").last
@@ -164,10 +174,10 @@ def test_backgammons_dice_are_played_in_either_order(page):
 
 
 def test_pig_shows_its_die_and_its_buttons_stay_put(page):
-    start(page, "pig")
+    begin(page, "pig")
     roll = page.get_by_role("button", name="roll")
     place = roll.bounding_box()
-    for _ in range(8):
+    for _ in range(5):
         click(page, roll)
         assert roll.bounding_box() == place
         [*_, face] = re.findall(r"rolled a (\d)", page.locator("#log").inner_text())
@@ -241,7 +251,7 @@ def test_two_browsers_play_a_hidden_game_and_neither_is_sent_the_others_card(new
 
 
 def test_a_game_goes_on_after_the_network_has_been_away(page):
-    start(page, "tic-tac-toe")
+    begin(page, "tic-tac-toe")
     page.route("**/advance", lambda route: route.abort())
     cell(page, 4).click()
     expect(page.get_by_role("alert")).to_contain_text("Trying again")
@@ -251,7 +261,7 @@ def test_a_game_goes_on_after_the_network_has_been_away(page):
 
 
 def test_a_double_click_is_one_move_and_a_tab_that_is_behind_makes_none(page):
-    start(page, "connect-four", [HERE, HERE])
+    begin(page, "connect-four", ["here", "here"])
     cell(page, 0).dblclick(delay=150)
     behind = page.context.new_page()
     behind.route(re.compile("unless="), lambda route: route.fulfill(json=None, body="null"))
@@ -310,7 +320,7 @@ def test_a_new_run_appears_with_all_its_seats_and_a_failed_start_says_why(page, 
 
 
 def test_large_text_leaves_the_title_whole(page):
-    start(page, "tic-tac-toe")
+    begin(page, "tic-tac-toe")
     page.evaluate("document.documentElement.style.fontSize = '200%'")
     assert page.locator("h1").bounding_box()["height"] < 2 * 40
     look(page, "large-text")

@@ -117,6 +117,7 @@ def test_no_deal_is_both_trained_on_and_evaluated_on():
         (Choice(0, [Choice(1, [(1, 0, 0), (-1, 1, 0)]), (0.3, 0.3, 0.4)]), 3, "2"),
     ],
 )
+@pytest.mark.slow
 def test_each_seat_learns_to_play_for_itself(tmp_path, root, seats, move, settings):
     settings = {"learner": "ppo", "iterations": 120, "moves": 300, "width": 16, **settings}
     training = train(tree_game(root, seats), out=tmp_path, settings=settings, quiet=True)
@@ -125,6 +126,7 @@ def test_each_seat_learns_to_play_for_itself(tmp_path, root, seats, move, settin
     assert sum(analysis.policy.values()) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_ppo_learns_nim_with_a_critic(tmp_path):
     game = replace(nim(10), hidden=True)
     training = train(

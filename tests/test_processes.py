@@ -49,6 +49,7 @@ def test_alphazero_learns_in_processes_repeats_itself_and_leaves_none(tmp_path, 
 
 
 @pytest.mark.parametrize("learner", ["mmd", "ppo"])
+@pytest.mark.slow
 def test_the_other_learners_do_too(tmp_path, learner):
     game = kuhn()
     settings = {"learner": learner, "iterations": 30, "moves": 400}

@@ -225,6 +225,7 @@ def test_learning_in_bfloat16_gives_nearly_the_same_gradients(monkeypatch):
     assert 0 < (found[0] - found[1]).norm() < 0.15 * found[0].norm()
 
 
+@pytest.mark.slow
 def test_a_small_go_is_learned_with_the_spatial_network(tmp_path):
     game = load_game("go", size=5, komi=12.5)
     work = {"network": "spatial", "iterations": 8, "moves": 3000, "blocks": 1, "batch_size": 128}

@@ -50,6 +50,7 @@ def fair(tmp_path_factory):
     return study(FLAWED, None, folder, seeds=3, settings=SETTLED, quiet=True)
 
 
+@pytest.mark.slow
 def test_a_fair_game_has_no_finding_and_its_figures_are_right(fair):
     [variant] = fair.variants
     assert variant.findings == []
@@ -68,6 +69,7 @@ def test_a_fair_game_has_no_finding_and_its_figures_are_right(fair):
         ("stall", "stalling", "a way to stall"),
     ],
 )
+@pytest.mark.slow
 def test_a_planted_flaw_is_found(tmp_path, flaw, kind, words):
     work = SETTLED if flaw == "edge" else WORK  # since it is too small to trust before that
     done = study(FLAWED, None, tmp_path, seeds=3, settings=work | {"flaw": flaw}, quiet=True)

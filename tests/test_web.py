@@ -154,6 +154,8 @@ def test_a_move_is_refused_on_another_position_of_as_many_turns(local):
     second.act("undo")
     second.act("move", move="2")
     assert first.send("move", move="5").status_code == 409
+    answers = [second.send("move", move="5").json() for _ in ("sent", "and again")]
+    assert [scene["turns"] for scene in answers] == [2, 2]
 
 
 def test_a_review_names_the_move_that_lost_a_drawn_game(local):

@@ -183,6 +183,7 @@ def lifetime(model, dice, move, fire="gladiator i:left:close", defender="victory
     ] @ np.arange(7)
 
 
+@pytest.mark.slow
 def test_the_model_knows_which_defence_saves_the_ship(model):
     dying = {"damage": 5, "shields": "0"}
     nothing = lifetime(model, "4 black hit", "done", **dying)

@@ -123,6 +123,7 @@ class Samples(torch.utils.data.Dataset):
 @pytest.mark.parametrize(
     ("workers", "context"), [(0, None), (1, "fork"), (3, "fork"), (1, "spawn")]
 )
+@pytest.mark.slow
 def test_loader_workers_draw_different_rows_in_every_epoch(workers, context):
     loader = torch.utils.data.DataLoader(
         Samples(), None, num_workers=workers, multiprocessing_context=context

@@ -191,6 +191,7 @@ def teacher(tmp_path):
 
 @pytest.mark.parametrize(("workers", "start"), [(0, None), (1, "fork"), (3, "fork"), (1, "spawn")])
 @pytest.mark.filterwarnings("ignore:This DataLoader will create")
+@pytest.mark.slow
 def test_every_example_comes_once_in_each_epoch_on_any_workers(teacher, workers, start):
     loader = DataLoader(
         teacher, batch_size=None, num_workers=workers, multiprocessing_context=start
@@ -209,6 +210,7 @@ def test_every_example_comes_once_in_each_epoch_on_any_workers(teacher, workers,
     assert epochs[0] != epochs[1]
 
 
+@pytest.mark.slow
 def test_a_loader_neither_hangs_on_a_shortened_file_nor_leaves_workers_behind(teacher):
     for _ in DataLoader(teacher, batch_size=None, num_workers=2):
         break

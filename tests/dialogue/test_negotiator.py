@@ -55,6 +55,7 @@ def trained(files):
     return out, train_dialogue(*files, out=out, settings=settings).evaluation
 
 
+@pytest.mark.slow
 def test_perplexity_reaches_that_of_the_language_and_is_counted_by_all_the_words(trained, files):
     out, evaluation = trained
     assert evaluation["perplexity"] == pytest.approx(3 ** (1 / 11), abs=0.02)

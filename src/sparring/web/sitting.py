@@ -26,6 +26,7 @@ class Sitting:
     def __init__(self, saved: SavedGame, file: Path, catalogue: Catalogue) -> None:
         self.saved, self.lock = saved, RLock()
         self._file, self._catalogue, self._is_deleted = file, catalogue, False
+        self._last_request: object = None
 
     @cached_property
     def table(self) -> Table:
@@ -62,11 +63,15 @@ class Sitting:
                 self.save()
 
     def play(self, screen: Screen, version: int, move: str | list[int]) -> None:
+        """A page sends its move again if the answer was lost, which must do no harm."""
+        if self._last_request == (screen.token, version, move):
+            return
         with self._changing(version) as table:
             position = table.position
             if not position.over and position.mover not in screen.seats:
                 raise SparringError("It is not your turn.")
             table.play(move if isinstance(move, str) else position.text_of_parts(move))
+            self._last_request = screen.token, version, move
 
     def advance(self, version: int) -> None:
         """Every page of the game asks for this, and only the first is heeded."""
@@ -159,6 +164,7 @@ class Sitting:
     def _outline(self, screen: Screen) -> Json:
         """All that gives nothing away."""
         table, game, position = self.table, self.table.game, self.table.position
+        is_first = screen is self.saved.screens[0]
         return {
             "version": self.saved.version,
             "stamp": self.stamp,
@@ -177,7 +183,8 @@ class Sitting:
             "turns": len(table.turns),
             "mover": position.mover,
             "advancing": table.is_waiting,
-            "invited": list(self.unopened()) if screen is self.saved.screens[0] else [],
+            "is_first": is_first,
+            "invited": list(self.unopened()) if is_first else [],
             "can_advise": self.is_on_one_screen,
             "can_undo": table.can_undo and self._may_undo(screen),
             "can_save": bool(table.turns) and (position.over or not game.hidden),

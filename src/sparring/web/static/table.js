@@ -8,7 +8,8 @@ import { Stage } from "./stage.js";
 // In milliseconds. Each move of the agent's, and each roll, stays long enough to be seen.
 const FIRST_PAUSE = 150,
   PAUSE = 600,
-  POLL = 700;
+  POLL = 700,
+  DOUBLE_TAP = 300;
 
 let path, stage, coach;
 let scene = null,
@@ -33,9 +34,11 @@ function listen() {
   find("undo").addEventListener("click", () => act("undo"));
   find("save").addEventListener("click", () => attempt(save));
   find("again").addEventListener("click", () => attempt(() => begin(scene.choices)));
+  let lastClick = 0;
   const ignoreDoubleClick = (event) => {
-    if (hasMoved && event.detail === 2) event.stopPropagation();
-    hasMoved = false;
+    const isSecondTap = event.pointerType === "touch" && event.timeStamp - lastClick < DOUBLE_TAP;
+    if (hasMoved && (event.detail === 2 || isSecondTap)) event.stopPropagation();
+    [hasMoved, lastClick] = [false, event.timeStamp];
   };
   find("game").addEventListener("click", ignoreDoubleClick, { capture: true });
 }
@@ -90,7 +93,7 @@ function show(next) {
   find("about").textContent = scene.game.description || scene.game.name;
   find("undo").hidden = !scene.can_advise || !scene.seats.length;
   find("undo").disabled = !scene.can_undo;
-  find("again").hidden = !scene.result;
+  find("again").hidden = !scene.result || !scene.is_first;
   find("save").hidden = false;
   find("save").disabled = !scene.can_save;
   find("save").textContent = scene.game.suffix === "pdn" ? "Download PDN" : "Download moves";
