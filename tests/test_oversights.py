@@ -334,6 +334,6 @@ def test_a_hidden_game_without_a_drawing_shows_only_what_the_mover_sees():
     game = cards(any_cards, own_hand, 4, hidden=True)
     dealt = Position.read(game, "7")
     first, second, third, fourth = dealt.plain().cards
-    assert str(dealt) == f"Seat 0 sees:\nobservation=[{first}, 0, {third}, 0]"
-    assert str(dealt.play("1")) == f"Seat 1 sees:\nobservation=[0, {second}, 0, {fourth}]"
+    assert str(dealt) == f"You see:\nobservation=[{first}, 0, {third}, 0]"
+    assert str(dealt.play("1")) == f"You see:\nobservation=[0, {second}, 0, {fourth}]"
     assert str(dealt.play("1").play("1")) == "No seat is to move."

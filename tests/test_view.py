@@ -39,6 +39,18 @@ def test_pig_tells_what_a_one_has_cost_and_shows_the_die():
     assert (die.kind, die.items, table.score(table.position)) == ("dice", [("", "3")], [0, 3])
 
 
+def test_chance_outcomes_of_one_name_are_played_and_replayed():
+    game = replace(load_game("pig"), outcome_text=lambda state, roll: "odd" if roll % 2 else "even")
+    table, again = (Table(Agent(game, simulations=0), [], seed=0) for _ in range(2))
+    for _ in range(20):
+        table.advance()
+    for actions in table.actions():
+        again.add_actions(actions)
+    assert again.position.history == table.position.history
+    with pytest.raises(SparringError, match="Move 21 is not legal"):
+        again.add_actions([7])
+
+
 def test_a_bid_is_told_once_both_are_made():
     assert (
         story(table_after("goofspiel", "3 2", cards=4), 1, NAMES[1::-1])

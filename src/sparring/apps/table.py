@@ -57,8 +57,24 @@ class Table(Chronicle):
 
     def add(self, move: str) -> None:
         """Whoever's turn it is."""
-        position = self.position
-        self.turns.append(Turn(position.mover, position.name(move), position.play(move)))
+        self.add_actions(self.position.actions(move))
+
+    def add_actions(self, actions: Sequence[int]) -> None:
+        """Those of one turn. Unlike its name, they tell any two chance outcomes apart."""
+        position = stage = self.position
+        move, rules = "", rules_of(self.game)
+        for action in actions:
+            if stage.over or not rules.allows(stage.state[None], np.array([action]))[0]:
+                raise SparringError(f"Move {position.played + 1} is not legal.")
+            move, stage = move + stage.text_of(action), stage.after(action)
+        self.turns.append(Turn(position.mover, move, position.after(*actions)))
+
+    def actions(self) -> list[list[int]]:
+        """By turn."""
+        history = list(self.position.history or ())
+        return [
+            history[self.before(n).ply : turn.position.ply] for n, turn in enumerate(self.turns)
+        ]
 
     def play(self, move: str) -> None:
         """Make a person's move."""
@@ -72,8 +88,8 @@ class Table(Chronicle):
         if not self.is_waiting:
             raise SparringError("The game is over." if position.over else "It is your turn.")
         if position.mover < 0:
-            [outcome] = rules_of(self.game).random_actions(position.state[None], self._dice)
-            self.add(position.text_of(int(outcome)))
+            outcomes = rules_of(self.game).random_actions(position.state[None], self._dice)
+            self.add_actions(outcomes.tolist())
         else:
             self.add(self.agent.move(position, self._mixing))
         return self.turns[-1]

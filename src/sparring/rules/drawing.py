@@ -74,4 +74,4 @@ def _observation(game: Game, state: Array, seat: int) -> str:
     seen = rules_of(game).observe(state[None], seat).reshape(game.observation_shape)
     shown = {name: game.by_section(seen)[name] for name in game.sections} or {"observation": seen}
     texts = (f"{name}={np.array2string(numbers, **_BRIEF)}" for name, numbers in shown.items())
-    return "\n".join([f"Seat {seat} sees:", *texts])
+    return "\n".join(["You see:", *texts])

@@ -49,4 +49,4 @@ def router(catalogue: Catalogue, shelf: Shelf) -> APIRouter:
 
 def _summary(saved: SavedGame, screen: Screen) -> Json:
     summary = saved.model_dump(mode="json", include={"name", "choices", "finished", "changed"})
-    return summary | {"token": screen.token, "turns": len(saved.moves)}
+    return summary | {"token": screen.token, "turns": len(saved.turns)}

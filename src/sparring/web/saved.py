@@ -38,7 +38,7 @@ class SavedGame(BaseModel):
     name: str  # the game's
     options: dict[str, bool | int | float | str]
     screens: list[Screen]  # the first is that of whoever began it
-    moves: list[str] = []
+    turns: list[list[int]] = []  # the actions of each
     finished: bool = False
     version: int = 0  # goes up with each change, so that a page which is behind cannot act
     changed: datetime = Field(default_factory=lambda: datetime.now(UTC))

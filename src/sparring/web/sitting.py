@@ -40,8 +40,8 @@ class Sitting:
                 f"{saved.choices.run} is now a run of another game: {table.game!r}."
             )
         try:
-            for move in saved.moves:
-                table.add(move)
+            for actions in saved.turns:
+                table.add_actions(actions)
         except SparringError as error:
             raise SparringError(f"The rules of {saved.name} have changed. {error}") from error
         return table
@@ -97,8 +97,8 @@ class Sitting:
     def scene(self, screen: Screen, seat: int | None = None, step: int | None = None) -> Json:
         """As `seat` sees it, if the screen has several. A finished game has any `step`."""
         with self.lock:
-            table, looker = self.table, self.looker(screen, seat)
-            position, names = table.position, self.names(screen)
+            table, looker = self.table, self._looker(screen, seat)
+            position, names = table.position, self._names(screen)
             scene = self._outline(screen) | {"seat": looker}
             if position.over:
                 scene["result"] = table.result(names)
@@ -116,7 +116,7 @@ class Sitting:
             }
             return scene | (choices_of(position) if position.mover in screen.seats else {})
 
-    def looker(self, screen: Screen, seat: int | None) -> int | None:
+    def _looker(self, screen: Screen, seat: int | None) -> int | None:
         """Whose view a screen gets. Among secrets, a shared one changes hands only when it asks."""
         table, position = self.table, self.table.position
         is_secret = table.game.hidden and not position.over
@@ -128,7 +128,7 @@ class Sitting:
             return None
         return screen.seats[0] if screen.seats else 0
 
-    def names(self, screen: Screen) -> list[str]:
+    def _names(self, screen: Screen) -> list[str]:
         sides = enumerate(sides_of(self.table.game))
         return ["you" if screen.seats == [seat] else side.name for seat, side in sides]
 
@@ -153,7 +153,7 @@ class Sitting:
             if version != saved.version:
                 raise HTTPException(409, "The game had moved on, so that was not done. Look again.")
             yield table
-            saved.moves, saved.finished = [turn.move for turn in table.turns], table.position.over
+            saved.turns, saved.finished = table.actions(), table.position.over
             saved.version, saved.changed = version + 1, datetime.now(UTC)
             self.save()
 

@@ -49,7 +49,13 @@ export class Board {
     const { width, style, coordinates, last, highlights, turned } = this.board;
     const marks = this.#marks(),
       next = this.#next();
-    const lists = { legal: next, last, chosen: this.#path, highlighted: highlights, hint: this.hinted };
+    const lists = {
+      legal: next,
+      last,
+      chosen: this.#path,
+      highlighted: highlights,
+      hint: this.hinted,
+    };
     const stop = (this.#cursor < marks.length ? this.#cursor : null) ?? next[0] ?? 0;
     const cells = marks.map((mark, cell) => {
       const states = Object.keys(lists).filter((state) => lists[state].includes(cell));
@@ -58,9 +64,17 @@ export class Board {
     this.#isTurned = turned !== this.#wasTurned;
     const facing = (things) => (this.#isTurned ? things.toReversed() : things);
     const edge = (kind) =>
-      make("div", { class: `edge of-${kind}`, "aria-hidden": "true" }, facing(coordinates[kind]).map((name) => make("span", {}, name)));
+      make(
+        "div",
+        { class: `edge of-${kind}`, "aria-hidden": "true" },
+        facing(coordinates[kind]).map((name) => make("span", {}, name)),
+      );
     const isCrowded = next.length > marks.length / 2;
-    const grid = make("div", { class: `cells ${style}${isCrowded ? " crowded" : ""}` }, facing(cells));
+    const grid = make(
+      "div",
+      { class: `cells ${style}${isCrowded ? " crowded" : ""}` },
+      facing(cells),
+    );
     const size = { "--columns": width, "--rows": marks.length / width };
     const edges = coordinates && [edge("rows"), edge("columns")];
     fill(this.element, make("div", { class: `board board-${style}`, style: size }, grid, edges));
@@ -114,7 +128,8 @@ export class Board {
   /** A click that does not go on with the move lets go of the piece, and may take up another. */
   #click(cell) {
     const { width, by_column, any_order } = this.board;
-    const meant = () => this.#next().find((each) => (by_column ? each % width === cell % width : each === cell));
+    const meant = () =>
+      this.#next().find((each) => (by_column ? each % width === cell % width : each === cell));
     const isSame = this.#path.at(-1) === cell,
       isHolding = any_order && this.#path.length % 2 === 1;
     let next = meant();
@@ -125,7 +140,9 @@ export class Board {
     if (next !== undefined) this.#path.push(next);
     this.#cursor = cell;
     this.#draw();
-    const begun = this.#path.length ? this.moves.filter((move) => this.#after(this.#path, move).length) : [];
+    const begun = this.#path.length
+      ? this.moves.filter((move) => this.#after(this.#path, move).length)
+      : [];
     const whole = begun.filter((move) => this.#after(this.#path, move).includes(WHOLE));
     this.choose(whole, begun.length === 1);
   }
@@ -153,7 +170,9 @@ export class Board {
 function describe(mark, side) {
   if (!STACK.test(mark)) return { ".": "empty", " ": "out of play" }[mark] ?? mark;
   const [shade, kind = "piece"] = PIECES[mark[0]].split(" ");
-  return mark.length > 1 ? `${mark.length} ${side?.name ?? shade} ${kind}s` : `${side?.name ?? shade} ${kind}`;
+  return mark.length > 1
+    ? `${mark.length} ${side?.name ?? shade} ${kind}s`
+    : `${side?.name ?? shade} ${kind}`;
 }
 
 /** A white chessman is drawn as a black one's shape in white, since its own is only an outline. */
@@ -162,7 +181,11 @@ function drawMark(mark, side) {
   const style = { color: side?.colour ?? "" };
   if (STACK.test(mark)) {
     const piece = (_, n) =>
-      make("span", { class: `piece ${PIECES[mark[0]]}`, style }, n === TALLEST - 1 && mark.length > TALLEST && make("b", {}, mark.length));
+      make(
+        "span",
+        { class: `piece ${PIECES[mark[0]]}`, style },
+        n === TALLEST - 1 && mark.length > TALLEST && make("b", {}, mark.length),
+      );
     return [...mark].slice(0, TALLEST).map(piece);
   }
   const shape = side ? (CHESSMEN[mark] ?? mark) : mark;

@@ -76,22 +76,32 @@ export class Coach {
     if (this.current().version !== version) return;
     const x = values.map(([turn]) => turn),
       y = values.map(([, value]) => (game.points ? value : chance(value)));
-    const span = { x: [0, Math.max(turns, 8)], y: game.points ? [Math.min(...y), Math.max(...y)] : [0, 1] };
+    const span = {
+      x: [0, Math.max(turns, 8)],
+      y: game.points ? [Math.min(...y), Math.max(...y)] : [0, 1],
+    };
     const [heading, name] = outlookNames(game);
     const options = { unit: "turns", span, format: game.points ? short : percent };
     find("outlook").hidden = !values.length;
-    if (values.length) fill(find("outlook"), make("h2", {}, heading), lineChart([{ name, x, y }], options));
+    if (values.length)
+      fill(find("outlook"), make("h2", {}, heading), lineChart([{ name, x, y }], options));
   }
 
   async #review() {
     const { version } = this.current();
     find("review").disabled = true;
-    const judgements = await ask(`${this.path}/review`).finally(() => (find("review").disabled = false));
+    const judgements = await ask(`${this.path}/review`).finally(
+      () => (find("review").disabled = false),
+    );
     if (this.current().version !== version) return;
     this.#judgements = judgements;
     const mistakes = judgements.filter(({ mistake }) => mistake);
     const entry = (each) =>
-      make("button", { click: () => this.#goTo(each.step) }, `Turn ${each.step + 1}: ${this.#verdict(each)}`);
+      make(
+        "button",
+        { click: () => this.#goTo(each.step) },
+        `Turn ${each.step + 1}: ${this.#verdict(each)}`,
+      );
     fill(
       find("mistakes"),
       make("h2", {}, "Mistakes, in the agent's view"),
@@ -116,6 +126,11 @@ export class Coach {
     find("advice").hidden = true;
     if (!found) return;
     const title = `${game.sides[found.mover].name} ${found.mistake ? "goes wrong here" : "to move"}`;
-    this.#advise(found.best, found.cells, make("h3", {}, title), make("p", {}, this.#verdict(found).replace(/^the /, "The ")));
+    this.#advise(
+      found.best,
+      found.cells,
+      make("h3", {}, title),
+      make("p", {}, this.#verdict(found).replace(/^the /, "The ")),
+    );
   }
 }

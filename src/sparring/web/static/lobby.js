@@ -23,7 +23,9 @@ export function openLobby(run = null) {
   find("cancel").addEventListener("click", () => find("setting-up").close());
   find("new").addEventListener("submit", (event) => {
     event.preventDefault();
-    whileGettingReady(() => begin({ ...chosen, simulations: JSON.parse(find("simulations").value) }));
+    whileGettingReady(() =>
+      begin({ ...chosen, simulations: JSON.parse(find("simulations").value) }),
+    );
   });
   repeat(() => refresh().catch((refusal) => complain(refusal.message)));
   if (run !== null) setUp({ run });
@@ -42,7 +44,10 @@ async function refresh() {
   const going = games.toSorted((one, other) => one.finished - other.finished);
   find("begun").hidden = !games.length;
   fill(find("games"), going.map(entry));
-  fill(find("choice"), builtIn ? offered(runs, builtIn) : "Your host begins a game, and sends you its link.");
+  fill(
+    find("choice"),
+    builtIn ? offered(runs, builtIn) : "Your host begins a game, and sends you its link.",
+  );
 }
 
 function entry({ token, name, choices, turns, finished, changed, can_delete }) {
@@ -67,7 +72,8 @@ function entry({ token, name, choices, turns, finished, changed, can_delete }) {
       make("b", {}, `${finished ? "Review" : "Continue"} ${name}`),
       make("span", { class: "note" }, facts.filter(Boolean).join(" · ")),
     ),
-    can_delete && make("button", { "data-key": `delete ${token}`, click: () => attempt(remove) }, "Delete"),
+    can_delete &&
+      make("button", { "data-key": `delete ${token}`, click: () => attempt(remove) }, "Delete"),
   );
 }
 

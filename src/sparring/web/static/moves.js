@@ -18,7 +18,9 @@ export class MoveButtons {
     const isActive = Boolean(moves || form);
     if (isActive || result) [this.#offered, this.#form] = [offered, form];
     const content = this.#form ? this.#fields(this.#form) : this.#buttons(game.actions);
-    this.#fill(content.flat(Infinity).some(Boolean) && make("fieldset", { disabled: !isActive }, content));
+    this.#fill(
+      content.flat(Infinity).some(Boolean) && make("fieldset", { disabled: !isActive }, content),
+    );
   }
 
   showOne(label, click) {
@@ -39,8 +41,9 @@ export class MoveButtons {
     next.focus({ preventScroll: true });
   }
 
-  #button(label, move, kind = "primary") {
-    return make("button", { class: kind, "data-key": label, click: () => this.play(move()) }, label);
+  #button(label, move) {
+    const click = () => this.play(move());
+    return make("button", { class: "primary", "data-key": label, click }, label);
   }
 
   #buttons(actions) {
@@ -49,27 +52,31 @@ export class MoveButtons {
     if (!byAction.size) return [];
     if (actions > MOST_PLACES || byAction.size < this.#offered.length)
       return [make("div", { class: "buttons" }, this.#offered.map(button))];
-    const places = range(actions).map((action) => byAction.get(action)?.map(button) ?? make("span"));
+    const places = range(actions).map(
+      (action) => byAction.get(action)?.map(button) ?? make("span"),
+    );
     return [make("div", { class: "places-kept", style: { "--places": actions } }, places)];
   }
 
   /** A part with no label has a button for each choice. One whose label is null is not asked. */
   #fields(form) {
-    const kept = ({ choices }, part) => choices.find(([value]) => value === this.#parts[part]);
-    const parts = (this.#parts = form.map((control, n) => (kept(control, n) ?? control.choices[0])[0]));
-    const numbered = form.map((control, part) => ({ ...control, part }));
+    const controls = form.map((control, part) => ({ ...control, part }));
+    const parts = controls.map(({ choices, part }) => {
+      const [value] = choices.find(([each]) => each === this.#parts[part]) ?? choices[0];
+      return value;
+    });
+    this.#parts = parts;
     const field = ({ label, choices, part }) =>
       choice(label, choices, parts[part], (value) => (parts[part] = value), part);
-    const group = ([legend, controls]) =>
-      make("fieldset", { class: "fields" }, legend && make("legend", {}, legend), controls.map(field));
-    const buttons = numbered
-      .filter(({ label }) => label === "")
-      .flatMap(({ choices, part }) =>
-        choices.map(([value, text], n) => this.#button(text, () => parts.with(part, value), n ? "" : "primary")),
-      );
-    return [
-      [...Map.groupBy(numbered.filter(({ label }) => label), (control) => control.group)].map(group),
-      make("div", { class: "buttons" }, buttons.length ? buttons : this.#button("Play", () => parts)),
-    ];
+    const fieldset = ([legend, some]) =>
+      make("fieldset", { class: "fields" }, legend && make("legend", {}, legend), some.map(field));
+    const buttonsOf = ({ choices, part }) =>
+      choices.map(([value, text]) => this.#button(text, () => parts.with(part, value)));
+
+    const asked = controls.filter(({ label }) => label);
+    const groups = Map.groupBy(asked, ({ group }) => group);
+    const buttons = controls.filter(({ label }) => label === "").flatMap(buttonsOf);
+    if (!buttons.length) buttons.push(this.#button("Play", () => parts));
+    return [[...groups].map(fieldset), make("div", { class: "buttons" }, buttons)];
   }
 }

@@ -18,7 +18,8 @@ export function make(tag, attributes = {}, ...children) {
     : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
-    else if (name === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
+    else if (name === "style")
+      for (const pair of Object.entries(value)) element.style.setProperty(...pair);
     else if (value !== false) element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...present(children));

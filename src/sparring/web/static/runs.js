@@ -4,7 +4,11 @@ import { extent, lineChart, short } from "./chart.js";
 import { ask, attempt, fill, find, make, percent, query, repeat, tick } from "./page.js";
 
 const SHARES = ["Strength", "Greedy choices", "Time"];
-const STATES = { training: "training now", finished: "finished", stopped: "stopped before its end" };
+const STATES = {
+  training: "training now",
+  finished: "finished",
+  stopped: "stopped before its end",
+};
 
 const seriesNames = new Map(); // by a curve's title, in the order of their styles
 
@@ -83,9 +87,7 @@ async function refresh() {
   opened ||= readable.length > 0;
   const asked = chosen,
     names = asked.filter((name) => readable.includes(name));
-  const answers = await Promise.allSettled(
-    names.map((run) => ask(`curves?${query({ run })}`)),
-  );
+  const answers = await Promise.allSettled(names.map((run) => ask(`curves?${query({ run })}`)));
   const content = JSON.stringify([runs, studies, asked, answers]);
   if (asked !== chosen || content === shown) return;
   shown = content;

@@ -54,7 +54,14 @@ export class Stage {
         { class: `seat ${role(seat)}`, "aria-current": seat === mover && "true" },
         badge(side),
         make("small", {}, role(seat)),
-        score && make("span", { class: "score" }, make("b", {}, score[seat]), " ", make("small", {}, game.unit)),
+        score &&
+          make(
+            "span",
+            { class: "score" },
+            make("b", {}, score[seat]),
+            " ",
+            make("small", {}, game.unit),
+          ),
       );
     fill(find("seats"), game.sides.map(chip));
   }
@@ -62,8 +69,18 @@ export class Stage {
   #showWords() {
     const { log = [] } = this.#scene;
     find("status").textContent = this.#status();
-    fill(find("news"), make("span", {}, log.slice(-NEWS).map(({ sentence }) => make("span", {}, `${sentence} `))));
-    fill(find("log"), log.map(({ number, sentence }) => make("li", { value: number + 1 }, sentence)));
+    fill(
+      find("news"),
+      make(
+        "span",
+        {},
+        log.slice(-NEWS).map(({ sentence }) => make("span", {}, `${sentence} `)),
+      ),
+    );
+    fill(
+      find("log"),
+      log.map(({ number, sentence }) => make("li", { value: number + 1 }, sentence)),
+    );
     find("log").scrollTop = find("log").scrollHeight;
   }
 
@@ -84,7 +101,10 @@ export class Stage {
       things.filter((thing) => thing.kind === "hand" && thing.seat === owner),
     );
     const holder = ({ card }) => hands.find(({ items }) => items.some(([, text]) => text === card));
-    return Map.groupBy(moves.filter(({ steps }) => !steps.length), holder);
+    return Map.groupBy(
+      moves.filter(({ steps }) => !steps.length),
+      holder,
+    );
   }
 
   #showThings(hinted) {
@@ -114,7 +134,9 @@ export class Stage {
       const loose = this.#cardsToClick().get(undefined) ?? [];
       return this.#buttons.show(this.#scene, [...open, ...loose]);
     }
-    this.#buttons.showOne(`I am ${game.sides[handover].name}: show my view`, () => this.takeOver(handover));
+    this.#buttons.showOne(`I am ${game.sides[handover].name}: show my view`, () =>
+      this.takeOver(handover),
+    );
   }
 
   #choose(moves, isCertain) {

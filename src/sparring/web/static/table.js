@@ -110,7 +110,11 @@ async function showLinks() {
       make("label", {}, `The link for ${name}`, box),
       reachable
         ? make("img", { src: `api/${path}/links/${seat}/code`, alt: "The link as a QR code" })
-        : make("p", { class: "note" }, "For it to open on another device, start sparring serve with --host 0.0.0.0."),
+        : make(
+            "p",
+            { class: "note" },
+            "For it to open on another device, start sparring serve with --host 0.0.0.0.",
+          ),
     );
   };
   const invitations = await Promise.all(scene.invited.map(invitation));

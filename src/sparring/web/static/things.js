@@ -14,7 +14,8 @@ export function drawThing({ kind, label, items, colour }, sides, clicking) {
       "span",
       { class: "item" },
       draw(text, { ...clicking, colour, key: `${label} ${place}` }),
-      caption !== "" && make("small", {}, typeof caption === "number" ? sides[caption].name : caption),
+      caption !== "" &&
+        make("small", {}, typeof caption === "number" ? sides[caption].name : caption),
     );
   const isPile = kind === "pile";
   return make(
@@ -26,7 +27,8 @@ export function drawThing({ kind, label, items, colour }, sides, clicking) {
 }
 
 function card(text, { moves, hinted, choose, colour, key }) {
-  if (text === null) return make("span", { class: "playing-card back", role: "img", "aria-label": "face down" });
+  if (text === null)
+    return make("span", { class: "playing-card back", role: "img", "aria-label": "face down" });
   const [, rank, letter] = PLAYING_CARD.exec(text) ?? [];
   const suit = SUITS[letter?.toUpperCase()] ?? letter;
   const face = suit ? [rank.toUpperCase().replace("T", "10"), make("span", {}, suit)] : text;
@@ -37,9 +39,19 @@ function card(text, { moves, hinted, choose, colour, key }) {
     wordy: !suit && text.length > 3,
     hint: own.some((move) => move.text === hinted),
   };
-  const looks = { class: Object.keys(kinds).filter((kind) => kinds[kind]).join(" "), style: { color: colour } };
+  const looks = {
+    class: Object.keys(kinds)
+      .filter((kind) => kinds[kind])
+      .join(" "),
+    style: { color: colour },
+  };
   if (!moves) return make("span", looks, face);
-  const behaviour = { "aria-label": text, "data-key": key, disabled: !own.length, click: () => choose(own) };
+  const behaviour = {
+    "aria-label": text,
+    "data-key": key,
+    disabled: !own.length,
+    click: () => choose(own),
+  };
   return make("button", { ...looks, ...behaviour }, face);
 }
 
