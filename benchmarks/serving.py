@@ -11,6 +11,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -90,11 +91,17 @@ def report_crowd(client: httpx.Client) -> None:
             return figures(list(pool.map(lambda seed: play(client, opponent, seed)[1], range(20))))
 
         print(f"20 games at once, with no pause between moves: {twenty()}", flush=True)
-        solving = pool.submit(client.post, "armada/odds", json=LONG)
+        has_played = threading.Event()
+
+        def keep_solving() -> None:
+            while not has_played.is_set():
+                client.post("armada/odds", json=LONG).raise_for_status()
+
+        solving = pool.submit(keep_solving)
         time.sleep(2)
-        during = twenty()
-        assert not solving.done()
-        print(f"The same during a long Armada query: {during}")
+        print(f"The same during long Armada queries: {twenty()}", flush=True)
+        has_played.set()
+        solving.result()
 
 
 if __name__ == "__main__":

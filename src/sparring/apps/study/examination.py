@@ -21,6 +21,7 @@ from sparring.play.analysis import roots_of
 from sparring.play.deadlines import Deadline
 from sparring.play.matches import known_results
 from sparring.play.player import Player, RandomPlayer
+from sparring.play.ratings import Z
 from sparring.rules import Game, Position
 from sparring.rules.compiled import rules_of
 from sparring.rules.sides import ORDINALS
@@ -82,8 +83,11 @@ class _Examination:
 
         rate = self._search_rate(weak)
         proof = self._try_proof(rate)
-        searching = self._searching(rate * len(weak.ends) / len(weak.turns), proof)
+        game_rate = rate * len(weak.ends) / len(weak.turns)
+        searching = self._searching(game_rate, proof)
         self._climb_ladder(weak_player, searching)
+        if self._is_search_wasted(game_rate):
+            searching, report.simulations = self._trained, 0
         seconds = self._take("bans")
         if kinds.names and len(game.parts) == 1:
             self._add({"ban": experiments.ban_costs(venue, self._trained, kinds, seconds)})
@@ -130,7 +134,7 @@ class _Examination:
     def _searching(self, rate: float, proof: int) -> VariedPlayer:
         """`rate` is a second's simulations, for every move of one game.
 
-        It always searches a little: a network alone may have learned one seat better than another.
+        It searches at least a little: a network may have learned one seat better than another.
         """
         games = _LUCKY_GAMES if self._game.has_chance else _SEARCHED_GAMES
         if rate:
@@ -138,6 +142,13 @@ class _Examination:
             # A search stops at its proof.
             self._report.simulations = max(affordable, _FEWEST_SIMULATIONS, 2 * proof)
         return self._varied(self._agent.with_simulations(self._report.simulations))
+
+    def _is_search_wasted(self, rate: float) -> bool:
+        """Whether luck would drown its few games, though it has not shown itself the stronger."""
+        gain = self._report.figures["beats"].get(experiments.pair_name(SEARCHING, TRAINED))
+        if not (gain and self._game.has_chance) or gain.value - Z * gain.error > 0.5:
+            return False
+        return rate * self._share(STRONGEST) / self._report.simulations < _LUCKY_GAMES / 2
 
     def _play_strongest(self, searching: VariedPlayer) -> TracedGames:
         report, seconds = self._report, self._take(STRONGEST)

@@ -54,6 +54,10 @@ def summary_of(variant: Variant) -> list[str]:
                 f"The best opening is “{best}”, which scores {estimate_text(worth, 'points')}; "
                 f"“{second}” is next, with {number_text(next_worth)}."
             )
+        elif usual := [
+            name for name, share in figures["opened"].items() if share.least >= _NEARLY_ALL
+        ]:
+            sentences.append(f"Every seed opens with “{usual[0]}”.")
     moves, decisions = (figures[name][STRONGEST] for name in ("moves", "decisions"))
     sentences.append(
         f"A game takes {estimate_text(moves, 'moves')}, with {number_text(decisions)} real choices."
