@@ -11,6 +11,7 @@ from toys import Choice, Die, tree_game
 
 from sparring import Agent, Env, Game, Position, check, export, load_game, match, train
 from sparring.apps.gym import GymEnv
+from sparring.apps.table import Table
 from sparring.envs.aec import PettingZooEnv
 from sparring.errors import SparringError
 from sparring.play.examples import read_examples
@@ -23,7 +24,6 @@ from sparring.runs.checkpoint import write_weights
 from sparring.runs.curves import curves
 from sparring.runs.folder import Run
 from sparring.terminal.display import describe_evaluation
-from sparring.web.seat import Seat
 
 LADDER = '''
 import numpy as np
@@ -289,9 +289,8 @@ def test_training_shows_points_as_they_are(run):
 
 def test_a_network_alone_gives_values_in_points_to_analysis_and_the_page(run, ladder):
     game = replace(load_game(ladder), hidden=True)  # so that nothing searches
-    seat = Seat(Agent.load(run, game=game), 0, {})
-    assert seat.hint()["value"] == pytest.approx(4000, rel=0.1)
+    table = Table(Agent.load(run, game=game), [0])
+    assert table.agent.analyze(table.position).value == pytest.approx(4000, rel=0.1)
     for move in "1223":
-        seat.play(move)
-    view = seat.view()
-    assert (view["game"]["points"], view["values"][-1]) == (True, (4, 3000))
+        table.play(move)
+    assert (table.results.is_points, table.score(table.position)) == (True, [3000])

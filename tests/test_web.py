@@ -129,7 +129,7 @@ def test_the_usual_opponent_searches_less_where_that_is_slow(monkeypatch, second
     clock = SimpleNamespace(perf_counter=lambda: seconds * sum(searches))
     monkeypatch.setattr(prompt_agent, "time", clock)
     agent = prompt_agent.PromptAgent(Agent("tic-tac-toe"))
-    for _ in range(3):
+    for _ in range(5):
         agent.move()
     assert searches[-3:] == pytest.approx([simulations] * 3, abs=1)
 

@@ -58,15 +58,12 @@ def _items_text(thing: ShownThing, names: Sequence[str]) -> str:
         return f"{caption} {'?' if item.text is None else item.text}".lstrip()
 
     items = thing.items
-    if len(items) > 1 and (thing.kind == "pile" or all(item.text is None for item in items)):
-        return (
-            f"{len(items)} unseen"
-            if items[-1].text is None
-            else f"{text(items[-1])} on top of {len(items) - 1}"
-        )
-    return (", " if any(item.caption != "" for item in items) else " ").join(
-        map(text, items)
-    ) or "none"
+    if items[1:] and all(item.text is None for item in items):
+        return f"{len(items)} unseen"
+    if items[1:] and thing.kind == "pile":
+        return f"{text(items[-1])} on top of {len(items) - 1}"
+    separator = ", " if any(item.caption != "" for item in items) else " "
+    return separator.join(map(text, items)) or "none"
 
 
 def _observation(game: Game, state: Array, seat: int) -> str:

@@ -44,9 +44,8 @@ def check_for_leaks(rules: Rules, games: Sequence[list[Ply]]) -> None:
             twins = sample_worlds(rules, evidence, _WORLDS, len(earlier), patience)
             with after_moves(game, earlier):
                 for rule, show in _showings(rules, now.mover, seat):
-                    for twin in (
-                        twin for twin in twins.states[:, -1] if show(twin) != show(now.state)
-                    ):
+                    shown = show(now.state)
+                    for twin in (each for each in twins.states[:, -1] if show(each) != shown):
                         raise _leak(game, rule, seat, _telling_field(game, show, now.state, twin))
                 if game.view.tell:
                     _compare_sentences(rules, [*earlier, now], twins, seat)
@@ -70,10 +69,8 @@ def _showings(rules: Rules, mover: int, seat: int) -> Iterator[tuple[str, Showin
 def _compare_sentences(rules: Rules, plies: Sequence[Ply], twins: Batch, seat: int) -> None:
     """Of the last round of turns."""
     game, states = rules.game, np.array([ply.state for ply in plies])
-    first, names = (
-        np.flatnonzero(~rules.continuing(states))[-game.seats - 2 :][0],
-        seat_names(game, seat),
-    )
+    move_starts, names = np.flatnonzero(~rules.continuing(states)), seat_names(game, seat)
+    first = move_starts[-game.seats - 2 :][0]
 
     def sentences(states: Array, actions: Sequence[int]) -> list[str]:
         chronicle = chronicle_of(game, states[first:], actions[first:])

@@ -37,8 +37,8 @@ def sides_of(game: Game) -> tuple[Side, ...]:
         return tuple(Side(*map(str, side)) for side in game.view.sides)
     if game.seats == 1 or (game.view.things and not game.grid):
         return COLOURED[: game.seats]
-    marks = _marks_by_seat(game, game.grid) if game.grid and not game.hidden else {}
-    return tuple(_side_with(seat, marks.get(seat, "")) for seat in range(game.seats))
+    marks = _marks_by_seat(game, game.grid) if game.grid and not game.hidden else [""] * game.seats
+    return tuple(_side_with(seat, own) for seat, own in enumerate(marks))
 
 
 def _side_with(seat: int, marks: str) -> Side:
@@ -49,7 +49,7 @@ def _side_with(seat: int, marks: str) -> Side:
     return COLOURED[seat]._replace(name=name, marks=marks)
 
 
-def _marks_by_seat(game: Game, grid: Grid) -> dict[int, str]:
+def _marks_by_seat(game: Game, grid: Grid) -> list[str]:
     """A mark is a seat's if only that seat's moves put it on a cell."""
     plies = [ply for ply in play_plainly(game, 0, _PLIES) if not luck_to_come(game, ply.state)]
     boards = [np.ravel(board_of(Position(game, ply.state), grid).marks) for ply in plies]
@@ -57,12 +57,5 @@ def _marks_by_seat(game: Game, grid: Grid) -> dict[int, str]:
     for ply, (before, after) in zip(plies, pairwise(boards), strict=False):
         for mark in after[before != after].tolist() if len(before) == len(after) else ():
             placers[mark].add(ply.mover)
-    pieces = {
-        mark: seats
-        for mark, seats in placers.items()
-        if len(mark) == 1 and mark not in ". " + digits
-    }
-    return {
-        seat: "".join(mark for mark in pieces if pieces[mark] == {seat})
-        for seat in range(game.seats)
-    }
+    pieces = [mark for mark in placers if len(mark) == 1 and mark not in f". {digits}"]
+    return ["".join(p for p in pieces if placers[p] == {seat}) for seat in range(game.seats)]

@@ -36,21 +36,18 @@ class Gate:
         request.state.browser = held[_BROWSER]
         request.state.is_host = self._key is None or self._is_key(held.get(key_cookie, ""))
         if not (request.state.is_host or self._admits_guest(request, held.get(_GUEST, ""))):
-            is_api = path.startswith("/api/")
-            return (
-                JSONResponse({"detail": _REFUSAL}, 403)
-                if is_api
-                else PlainTextResponse(_REFUSAL, 403)
-            )
+            if path.startswith("/api/"):
+                return JSONResponse({"detail": _REFUSAL}, 403)
+            return PlainTextResponse(_REFUSAL, 403)
         response = await answer(request)
         for name, value in brought.items() - cookies.items():
             response.set_cookie(name, value, _LIFETIME, httponly=True, samesite="lax")
         return response
 
     def _is_key(self, given: str) -> bool:
-        return self._key is not None and secrets.compare_digest(
-            given.encode(errors="replace"), self._key.encode()
-        )
+        if self._key is None:
+            return False
+        return secrets.compare_digest(given.encode(errors="replace"), self._key.encode())
 
     def _admits_guest(self, request: Request, token: str) -> bool:
         path = request.scope["path"]

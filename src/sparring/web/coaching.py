@@ -52,16 +52,15 @@ def outlook(sitting: Sitting, screen: Screen) -> list[tuple[int, float]]:
 def review(sitting: Sitting) -> list[Json]:
     """Of each turn in which a person had a choice."""
     with sitting.lock:
-        table, game = sitting.table, sitting.table.up_to(len(sitting.table.turns))
-    if not game.position.over:
+        table, played = sitting.table, sitting.table.up_to(len(sitting.table.turns))
+    if not played.position.over:
         raise SparringError("A game is reviewed once it is over.")
-    turns = [n for n, turn in enumerate(game.turns) if turn.mover in table.people]
+    turns = [n for n, turn in enumerate(played.turns) if turn.mover in table.people]
     choices = {
-        n: (game.before(n), game.turns[n].move) for n in turns if _has_choice(game.before(n))
+        n: (played.before(n), played.turns[n].move) for n in turns if _has_choice(played.before(n))
     }
-    searches = len(choices) * (
-        1 + 2 * (LUCKS if game.game.has_chance and not game.game.hidden else 1)
-    )
+    sequels = LUCKS if table.game.has_chance and not table.game.hidden else 1
+    searches = len(choices) * (1 + 2 * sequels)
     adviser = _adviser(table)
     affordable = max(_REVIEW_SIMULATIONS // max(searches, 1), _FEWEST_SIMULATIONS)
     adviser = adviser.with_simulations(min(adviser.simulations, affordable))

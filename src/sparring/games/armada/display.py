@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from sparring.games.armada import fight, layout, rules
 from sparring.games.armada.dice import ATTACK_RANGES, COLOURS, FACES
 from sparring.games.armada.notation import counted, lasting_cards, zone_names
@@ -27,7 +29,7 @@ def _attack(state: State) -> Iterator[Thing]:
         "Salvo" if state.salvo else "Attack", {fight.attacker(state): layout.PHASES[state.phase]}
     )
     for colour, counts, unrolled in zip(COLOURS, state.pool, state.unrolled, strict=True):
-        faces = [face for face, count in zip(FACES, counts, strict=True) for _ in range(count)]
+        faces = np.repeat(FACES, counts).tolist()
         if faces or unrolled:
             yield Dice(colour.capitalize(), [*faces, *[None] * unrolled], colour=_INKS[colour])
     if locked := counted(state.locked.T, rules.STATES, rules.KINDS):
@@ -39,13 +41,9 @@ def _ship(state: State, seat: int) -> Iterator[Thing]:
     yield Counters(
         "Shields", dict(zip(zone_names(state, seat), state.shields[seat], strict=True)), seat
     )
-    for colour, label, counts in zip(
-        rules.STATES, ("Ready", "Exhausted"), state.tokens[seat].T, strict=True
-    ):
-        if tokens := [
-            kind for kind, count in zip(rules.KINDS, counts, strict=True) for _ in range(count)
-        ]:
-            yield Counters(label, tokens, seat, _INKS[colour])
+    for wear, label in enumerate(("Ready", "Exhausted")):
+        if tokens := np.repeat(rules.KINDS, state.tokens[seat, :, wear]).tolist():
+            yield Counters(label, tokens, seat, _INKS[rules.STATES[wear]])
     if cards := lasting_cards(state, seat):
         yield Counters("Faceup cards", cards, seat)
 
