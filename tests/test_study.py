@@ -11,7 +11,6 @@ from fastapi.testclient import TestClient
 from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
-from test_browser import browser  # noqa: F401
 
 from sparring import SparringError, load_game, study
 from sparring.apps.study import conduct
@@ -218,7 +217,7 @@ def test_the_server_shows_a_study_apart_from_itself(fair, tmp_path, monkeypatch)
         assert client.get("/api/study", params={"name": fair.page.parent}).status_code == 404
 
 
-def test_the_page_fits_a_phone_and_steps_through_a_game(fair, browser):  # noqa: F811
+def test_the_page_fits_a_phone_and_steps_through_a_game(fair, browser):
     with browser.new_page(viewport={"width": 360, "height": 740}) as page:
         page.goto(fair.page.as_uri())
         page.get_by_text("Step through one of their games").click()

@@ -122,6 +122,11 @@ def test_undeclared_sides_are_found_from_the_pieces(name, names):
     assert [side.name for side in sides_of(replace(load_game(name), view=View()))] == names
 
 
+def test_a_seat_without_a_side_gets_a_colour():
+    game = replace(load_game("pig"), view=View(sides=[Side("Sun", "gold")]))
+    assert [side.name for side in sides_of(game)] == ["Sun", "Orange"]
+
+
 def test_a_pile_gives_away_only_its_top():
     game = replace(KUHN, view=View(lambda state, seat: [Pile("Deck", ["J", "K"])]))
     assert things_of(game, Position.read(game).state, 0)[0].items == [("", None), ("", "K")]
@@ -136,7 +141,6 @@ def test_a_pile_gives_away_only_its_top():
         ({"grid": Grid(lambda state: state.missing)}, "no field"),
         ({"grid": Grid(lambda state: ["..."], style="marble")}, "one of plain, felt"),
         ({"view": lambda state, seat: []}, "must be a `View`"),
-        ({"view": View(sides=[Side("Red", "red")])}, "needs 2 sides"),
         ({"view": View(form=[Control("ab")])}, "a name for each choice"),
         ({"view": View(lambda state, seat: ["a card"])}, "no Hand, Pile"),
         ({"view": View(lambda state, seat: [Counters("Pot", 1, seat=2)])}, "does not have"),

@@ -193,8 +193,7 @@ class Game:
 
     def _validate_looks(self) -> None:
         self._require(isinstance(self.view, View), "`view` must be a `View`")
-        sides, form, parts = self.view.sides, self.view.form, self.declared_game.parts
-        self._require(len(sides) in (0, self.seats), f"`view` needs {self.seats} sides, or none")
+        form, parts = self.view.form, self.declared_game.parts
         sizes = [len(control.choices) if control else 0 for control in form]
         self._require(
             not form

@@ -34,7 +34,8 @@ _PLIES = 60  # of a random game, in which to see whose pieces are whose
 def sides_of(game: Game) -> tuple[Side, ...]:
     """A game's own drawing knows nothing of colours, so beside one the seats go by their order."""
     if game.view.sides:
-        return tuple(Side(*map(str, side)) for side in game.view.sides)
+        declared = tuple(Side(*map(str, side)) for side in game.view.sides)
+        return (declared + COLOURED[len(declared) :])[: game.seats]
     if game.seats == 1 or (game.view.things and not game.grid):
         return COLOURED[: game.seats]
     marks = _marks_by_seat(game, game.grid) if game.grid and not game.hidden else [""] * game.seats
