@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -58,10 +58,10 @@ def claiming(record: Path, kind: str, work: str) -> Iterator[None]:
 
 def is_claimed(folder: Path) -> bool:
     """Whether some process is within `claiming` it."""
+    if not (folder / _LOCK).exists():
+        return False
     try:
-        with (
-            FileLock(folder / _LOCK, blocking=False) if (folder / _LOCK).exists() else nullcontext()
-        ):
+        with FileLock(folder / _LOCK, blocking=False):
             return False
     except OSError as error:  # a folder that cannot be written to is nobody's
         return isinstance(error, Timeout)

@@ -1,6 +1,7 @@
 """A game between people and an agent, for the terminal and the browser alike."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -67,7 +68,7 @@ class Table(Chronicle):
             if stage.over or not rules.allows(stage.state[None], np.array([action]))[0]:
                 raise SparringError(f"Move {position.played + 1} is not legal.")
             move, stage = move + stage.text_of(action), stage.after(action)
-        self.turns.append(Turn(position.mover, move, position.after(*actions)))
+        self.turns.append(Turn(position.mover, move, replace(stage, played=position.played + 1)))
 
     def actions(self) -> list[list[int]]:
         """By turn."""

@@ -18,7 +18,7 @@ from numpy.lib.recfunctions import repack_fields
 
 from sparring.errors import RulesError, SparringError, locate
 from sparring.native import Array
-from sparring.rules.grid import STYLES, Grid
+from sparring.rules.grid import Grid
 from sparring.rules.limits import MAX_ACTIONS, MAX_LENGTH, MAX_OBSERVATION, MAX_SEATS
 from sparring.rules.secrets import Secrets
 from sparring.rules.sequencing import sequenced_fields
@@ -65,10 +65,6 @@ def arity(rule: Callable[..., Any]) -> int | None:
 
 def _has_fixed_arguments(rule: Any) -> bool:
     return isinstance(rule, FunctionType) and not rule.__code__.co_flags & inspect.CO_VARARGS
-
-
-def _is_all_or_none(count: int, whole: int) -> bool:
-    return count in (0, whole)
 
 
 def unwritten(state: State, seat: int, out: Any) -> None:
@@ -189,19 +185,11 @@ class Game:
         self._require(bool(is_known), "`hidden` must be True, False or a `Secrets`")
         for fault in self.secrets.faults(self.dtype, self.seats) if self.secrets else ():
             self._require(False, fault)
-        self._validate_looks()
-
-    def _validate_looks(self) -> None:
         self._require(isinstance(self.view, View), "`view` must be a `View`")
-        form, parts = self.view.form, self.declared_game.parts
-        sizes = [len(control.choices) if control else 0 for control in form]
-        self._require(
-            not form
-            or (len(form) == len(parts) and all(map(_is_all_or_none, sizes, parts, strict=True))),
-            "the `form` needs a control for each part of a move, with a name for each choice",
-        )
-        style = self.grid.style if self.grid else STYLES[0]
-        self._require(style in STYLES, f"the grid's style must be one of {', '.join(STYLES)}")
+        for fault in self.view.faults(self.declared_game.parts):
+            self._require(False, fault)
+        for fault in self.grid.faults() if self.grid else ():
+            self._require(False, fault)
 
     def _validate_cells(self, cells: Array) -> None:
         shape, size = self.observation_shape, self.mask_size

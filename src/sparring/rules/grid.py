@@ -1,6 +1,6 @@
 """A board that people can click on."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 type Cell = tuple[int, int]  # its row from the top, and its column, both from 0
@@ -20,3 +20,7 @@ class Grid(NamedTuple):
     turned: Collection[int] = ()  # the seats that sit at the top, and so see it upside down
     highlights: Callable[[Any], Sequence[Cell]] | None = None  # such as a winning line
     any_order: bool = False  # whether a move's actions, of two cells each, may be clicked so
+
+    def faults(self) -> Iterator[str]:
+        if self.style not in STYLES:
+            yield f"the grid's style must be one of {', '.join(STYLES)}"

@@ -1,6 +1,6 @@
 """How a game looks to the people who play it. See docs/view.md."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -76,3 +76,10 @@ class View(NamedTuple):
     tell: Callable[[Event], str | None] | None = None  # a sentence; None leaves the usual one
     card_of: Callable[[str], str] = str  # a move's text -> the card that makes it
     form: Sequence[Control | None] = ()  # for each part of a move; None is not asked
+
+    def faults(self, parts: Sequence[int]) -> Iterator[str]:
+        """Why this does not fit a game whose moves have parts of so many choices."""
+        sizes = [len(control.choices) if control else 0 for control in self.form]
+        fits = (size in (0, choices) for size, choices in zip(sizes, parts, strict=True))
+        if sizes and not (len(sizes) == len(parts) and all(fits)):
+            yield "the `form` needs a control for each part of a move, with a name for each choice"

@@ -34,11 +34,7 @@ def picture_of(chronicle: Chronicle, seat: int) -> Json:
 def log_of(chronicle: Chronicle, seat: int, names: Sequence[str]) -> list[Json]:
     """The recent turns of which there is something to say."""
     sentences = ((number, chronicle.sentence(seat, number, names)) for number in chronicle.recent)
-    return [
-        {"number": number, "mover": chronicle.turns[number].mover, "sentence": sentence}
-        for number, sentence in sentences
-        if sentence
-    ]
+    return [{"number": number, "sentence": sentence} for number, sentence in sentences if sentence]
 
 
 def choices_of(position: Position) -> Json:

@@ -39,7 +39,7 @@ class Shelf:
         return found
 
     def begin(self, choices: NewGame) -> Screen:
-        game = self._catalogue.opponent(choices).game
+        game = self._catalogue.game(choices)
         seats = [choices.seats_of("here"), *([seat] for seat in choices.seats_of("link"))]
         screens = [Screen(seats=each) for each in seats]
         saved = SavedGame(
